@@ -1,0 +1,83 @@
+"""Named queries on one database: the one place for sessions, transactions and retries."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import neo4j
+
+from pathkb_cypher.connection import check_version, plain_errors
+from pathkb_cypher.schema import Schema, query_text
+
+METADATA = {"app": "pathkb"}  # shown by SHOW TRANSACTIONS
+
+
+class Database:
+    def __init__(
+        self, driver: neo4j.Driver, name: str | None, where: str, schema: Schema | None = None
+    ) -> None:
+        """`where` names the server in messages. A `name` of None is the user's home database."""
+        self.driver, self.name, self.where = driver, name, where
+        self.schema = schema or Schema()
+        with self.session(neo4j.READ_ACCESS) as session:
+            summary = session.run("RETURN 1").consume()
+        check_version(summary.server.agent, where)
+        self.name = summary.database
+
+    def __str__(self) -> str:
+        return f"database '{self.name}' of {self.where[0].lower()}{self.where[1:]}"
+
+    @contextlib.contextmanager
+    def session(self, access: str) -> Iterator[neo4j.Session]:
+        # The shared bookmarks let a read on a cluster see the writes before it.
+        with (
+            plain_errors(self.where),
+            self.driver.session(
+                database=self.name,
+                default_access_mode=access,
+                bookmark_manager=self.driver.execute_query_bookmark_manager,
+                notifications_min_severity="OFF",
+            ) as session,
+        ):
+            yield session
+
+    def stream(self, query: str, /, **parameters: Any) -> Iterator[neo4j.Record]:
+        """The rows of a reading query, as they arrive."""
+        with self.session(neo4j.READ_ACCESS) as session:
+            text = query_text(query, self.schema)
+            yield from session.run(neo4j.Query(text, METADATA), parameters)
+
+    def read(self, query: str, /, **parameters: Any) -> neo4j.Record:
+        """The row of a query that gives exactly one."""
+        (row,) = self.stream(query, **parameters)
+        return row
+
+    def write(
+        self, query: str, check: Callable[[neo4j.Record], None] | None = None, /, **parameters: Any
+    ) -> neo4j.SummaryCounters:
+        """One transaction, which the driver may repeat: every writing query is idempotent.
+
+        `check` sees each row before the commit, and rolls back by raising.
+        """
+
+        @neo4j.unit_of_work(metadata=METADATA)
+        def work(transaction: neo4j.ManagedTransaction) -> neo4j.SummaryCounters:
+            result = transaction.run(query_text(query, self.schema), parameters)
+            if check:
+                for row in result:
+                    check(row)
+            return result.consume().counters
+
+        with self.session(neo4j.WRITE_ACCESS) as session:
+            return session.execute_write(work)
+
+    @contextlib.contextmanager
+    def sole_writer(self) -> Iterator[None]:
+        """Wait for other pathkb writers, on any machine, and keep them out.
+
+        The lock is an open transaction, so the server frees it when its holder dies.
+        """
+        with self.session(neo4j.WRITE_ACCESS) as session:
+            lock = session.begin_transaction(METADATA, timeout=0)
+            lock.run(query_text("lock", self.schema)).consume()
+            yield  # the session rolls the lock back as it closes

@@ -1,0 +1,1 @@
+CREATE CONSTRAINT pathkb_schema IF NOT EXISTS FOR (n:PathkbSchema) REQUIRE n.id IS UNIQUE

@@ -1,0 +1,2 @@
+MATCH (run:PathkbRun {id: $run})
+SET run.state = 'finished', run.finished = datetime(), run.written = $written

@@ -1,0 +1,2 @@
+UNWIND $id AS id
+MERGE {{ graph.node("", "id") }}

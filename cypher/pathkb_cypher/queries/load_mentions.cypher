@@ -1,0 +1,8 @@
+// `sources` has a digest of each file that was counted, so that none is counted twice.
+UNWIND range(0, size($head) - 1) AS i
+MATCH {{ graph.node("head", "$head[i]") }}
+MATCH {{ graph.node("tail", "$tail[i]") }}
+MERGE (head)-[mention:{{ graph.mention }} {phrase: $phrase[i]}]->(tail)
+WITH mention, i, coalesce(mention.sources, []) AS sources
+WHERE NOT $source[i] IN sources
+SET mention.count = coalesce(mention.count, 0) + $count[i], mention.sources = sources + $source[i]

@@ -1,0 +1,2 @@
+MERGE (schema:PathkbSchema {id: 'pathkb'})
+ON CREATE SET schema.version = $version

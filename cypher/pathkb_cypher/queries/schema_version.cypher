@@ -1,0 +1,2 @@
+OPTIONAL MATCH (schema:PathkbSchema)
+RETURN max(schema.version) AS version

@@ -1,0 +1,37 @@
+"""Which labels, keys and relationship types make up the graph, and the queries that follow."""
+
+import functools
+from dataclasses import dataclass
+
+import jinja2
+
+VERSION = 1
+RUN_PREFIX = "pathkb-"  # marks the inferred edges that are ours
+
+
+@dataclass(frozen=True)
+class Schema:
+    label: str = "Entity"
+    key: str = "id"
+    name: str = "name"
+    mention: str = "MENTION"
+    inferred: str = "INFERRED"
+
+
+def quote(name: str) -> str:
+    r"""A name as a Cypher identifier. Cypher decodes \uXXXX first, even between backticks."""
+    return "`" + name.replace("\\", "\\u005C").replace("`", "``") + "`"
+
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader("pathkb_cypher", "queries"), undefined=jinja2.StrictUndefined
+)
+_templates.filters["quote"] = quote
+
+
+@functools.cache
+def query_text(name: str, schema: Schema) -> str:
+    """The query in queries/NAME.cypher. Only the schema enters its text; data go as parameters."""
+    context = {"schema": schema, "run_prefix": RUN_PREFIX}
+    macros = _templates.get_template("_macros.cypher").make_module(context)
+    return "CYPHER 5\n" + _templates.get_template(f"{name}.cypher").render(context, graph=macros)

@@ -1,0 +1,1 @@
+"""Files into the graph: one reader a format, and one ingest step."""
