@@ -64,7 +64,7 @@ def check_version(agent: str, where: str) -> None:
     version = tuple(int(part) for part in re.findall(r"\d+", agent.partition("/")[2])[:2])
     if version < OLDEST:
         raise PathkbError(
-            f"{where} runs {agent}, and pathkb needs Neo4j {OLDEST[0]}.{OLDEST[1]} or later. "
+            f"pathkb needs Neo4j {OLDEST[0]}.{OLDEST[1]} or later, and {where} is {agent}. "
             "Upgrade it, or unset NEO4J_URI to use the local server."
         )
 
@@ -76,15 +76,15 @@ def plain_errors(where: str) -> Iterator[None]:
         yield
     except exceptions.AuthError as error:
         raise PathkbError(
-            f"{where} refused the user name or password. Check NEO4J_USERNAME and NEO4J_PASSWORD."
+            f"Wrong user name or password for {where}. Check NEO4J_USERNAME and NEO4J_PASSWORD."
         ) from error
     except exceptions.Neo4jError as error:
         cause = (error.message or str(error)).splitlines()[0]
         if error.code == "Neo.ClientError.Database.DatabaseNotFound":
             cause += " Check NEO4J_DATABASE."
-        raise PathkbError(f"{where} answered: {cause}") from error
+        raise PathkbError(f"Neo4j answered: {cause}") from error
     except exceptions.DriverError as error:
         raise PathkbError(
-            f"{where} cannot be reached ({str(error).splitlines()[0].rstrip(':')}). "
-            "Check that it is running, and that the address is its Bolt port."
+            f"Cannot reach {where}. Check that it is running, and that this is its Bolt port.\n"
+            f"({str(error).splitlines()[0].rstrip(':')})"
         ) from error

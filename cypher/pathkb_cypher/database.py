@@ -25,7 +25,7 @@ class Database:
         self.name = summary.database
 
     def __str__(self) -> str:
-        return f"database '{self.name}' of {self.where[0].lower()}{self.where[1:]}"
+        return f"database '{self.name}' of {self.where}"
 
     @contextlib.contextmanager
     def session(self, access: str) -> Iterator[neo4j.Session]:

@@ -1,18 +1,21 @@
 """Loading: read and check all the input, and only then write it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import neo4j
+import pandas as pd
+import pyarrow as pa
 
 from pathkb_cypher.database import Database
 from pathkb_cypher.errors import PathkbError
 from pathkb_cypher.progress import track
-from pathkb_loaders.records import Kind
+from pathkb_loaders.records import FACTS, Kind
 from pathkb_loaders.source import Source
-from pathkb_loaders.staging import Staging
+from pathkb_loaders.staging import Staging, staging
 from pathkb_loaders.table import read_table
 
 BATCH = 10_000
@@ -36,7 +39,25 @@ class LoadSummary:
     unmatched_names: int = 0
 
 
-def stage(inputs: Sequence[tuple[Kind, Source]], staged: Staging) -> LoadSummary:
+def load(
+    inputs: Sequence[tuple[Kind, Source]], scratch: Path, connect: Callable[[], Database]
+) -> LoadSummary:
+    """`connect` is called once the input is known to be good."""
+    with staging(scratch) as staged:
+        summary = _stage(inputs, staged)
+        _write(staged, summary, connect())
+    return summary
+
+
+def read_facts(source: Source) -> pd.DataFrame:
+    """The facts of a file, in memory: for validation and test facts."""
+    facts: pd.DataFrame = pa.concat_tables(read_table(source, FACTS)).to_pandas()
+    if facts.empty:
+        raise PathkbError(f"{source} holds no facts.")
+    return facts
+
+
+def _stage(inputs: Sequence[tuple[Kind, Source]], staged: Staging) -> LoadSummary:
     for file, (kind, source) in enumerate(inputs):
         for records in track(read_table(source, kind), f"Checking {source}", size=len):
             staged.add(file, kind, records)
@@ -48,7 +69,7 @@ def stage(inputs: Sequence[tuple[Kind, Source]], staged: Staging) -> LoadSummary
     return summary
 
 
-def write(staged: Staging, summary: LoadSummary, db: Database) -> None:
+def _write(staged: Staging, summary: LoadSummary, db: Database) -> None:
     """Write what is staged, and count what was new in `summary`."""
 
     def batches(table: str) -> Iterator[dict[str, list[Any]]]:

@@ -1,7 +1,6 @@
 """The checked records of one load, kept on disk, with duplicates merged."""
 
 import contextlib
-import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -67,12 +66,11 @@ class Staging:
 def staging(scratch: Path) -> Iterator[Staging]:
     config: dict[str, Any] = {"memory_limit": MEMORY, "preserve_insertion_order": False}
     try:
-        with (
-            tempfile.TemporaryDirectory(dir=scratch) as folder,
-            duckdb.connect(Path(folder, "staging.duckdb"), config=config) as connection,
-        ):
+        with duckdb.connect(scratch / "staging.duckdb", config=config) as connection:
             connection.execute("SET enable_progress_bar = false")
             yield Staging(connection)
+    except RuntimeError as error:  # how DuckDB reports a Ctrl-C
+        raise error.__cause__ or error from None
     except duckdb.OperationalError as error:
         cause = str(error).splitlines()[0]
         raise PathkbError(f"The input could not be staged in {scratch}: {cause}") from error

@@ -1,0 +1,53 @@
+"""Array idioms that NumPy lacks, and random numbers that depend on a key alone."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from pathkb.typing import Array, Floats, Ints
+
+
+def text_hash(texts: Iterable[str]) -> Array:
+    return pd.util.hash_array(np.asarray(texts, dtype=object), categorize=False)
+
+
+def mix(*keys: Array | int) -> Array:
+    """A 64-bit hash of the keys, element by element (SplitMix64's finaliser)."""
+    state = np.zeros(1, np.uint64)
+    for key in keys:
+        state = state + np.asarray(key).astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
+        state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        state ^= state >> np.uint64(31)
+    return state
+
+
+def uniform(*keys: Array | int) -> Floats:
+    """Numbers in [0, 1). Unlike a generator's, they do not depend on order, batch or thread."""
+    return (mix(*keys) >> np.uint64(11)) * 2.0**-53
+
+
+def pair_key(first: Ints, second: Ints) -> Ints:
+    return (first.astype(np.int64) << 32) | second
+
+
+def member(values: Array, among: Array) -> Array:
+    """Like np.isin, but by hashing."""
+    return pd.Index(values, copy=False).isin(among)
+
+
+def rank_within(group: Ints, key: Array) -> Ints:
+    """Each element's place in its group, from 0, by ascending key."""
+    order = np.lexsort((key, group))
+    rank = np.empty(len(order), np.int64)
+    rank[order] = np.arange(len(order)) - np.searchsorted(group[order], group[order])
+    return rank
+
+
+def offsets(lengths: Array) -> Ints:
+    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def chunks(values: Array, size: int) -> list[Array]:
+    return [values[start : start + size] for start in range(0, len(values), size)]

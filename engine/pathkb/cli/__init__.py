@@ -1,0 +1,1 @@
+"""The command line. It parses, delegates to the API, and prints."""

@@ -1,0 +1,244 @@
+"""The commands and their options. Imports are late, to keep `--help` quick."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+import pathkb
+from pathkb import defaults
+from pathkb.cli import summaries, text
+from pathkb_cypher.progress import log
+
+if TYPE_CHECKING:
+    from pathkb_cypher.local.server import LocalServer
+
+app = typer.Typer(
+    help="Complete a knowledge base in Neo4j, with a confidence and a reason for every edge.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+db = typer.Typer(help="Start, inspect or stop the local Neo4j.", no_args_is_help=True)
+
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+EnvFile = Annotated[Path | None, Option(help="A file of NEO4J_* settings for your own server.")]
+Yes = Annotated[bool, Option("--yes", help="Agree to the first write to your own server.")]
+Relations = Annotated[list[str] | None, Option("--relation", help="Repeatable. Default: all.")]
+Valid = Annotated[Path | None, Option(help="Held-out facts, which show how facts go missing.")]
+Walker = Annotated[
+    Literal["auto", "cypher", "snapshot"], Option(help="Walk in the database, or on a copy.")
+]
+Device = Annotated[str, Option(help="Where to train: auto, cpu, cuda or cuda:N.")]
+Seed = Annotated[int | None, Option(min=0, max=2**32, help="The same seed gives the same result.")]
+Missing = Annotated[float, Option(help="Facts that the graph lacks, for each one that it has.")]
+Model = Annotated[Path | None, Option(help="Use the model in this folder, and do not train.")]
+
+
+def _print(as_json: bool, value: object, lines: Sequence[str]) -> None:
+    if as_json:
+        text.show_json(value)
+    else:
+        text.show(lines)
+
+
+@app.command()
+def demo(seed: Seed = None, json: Json = False) -> None:
+    """Run the whole flow on a packaged sample, in a workspace of its own."""
+    from pathkb.demo.run import run_demo
+
+    outcome = run_demo(seed or 0)
+    counts = {"written": len(outcome.edges), "right": int(outcome.edges["right"].sum())}
+    value = {"facts": outcome.facts, "hidden": outcome.hidden, **counts}
+    value |= {"walker": "cypher", "edges": summaries.records(outcome.edges)}
+    _print(json, value, summaries.demonstrated(outcome))
+
+
+@app.command()
+def load(
+    files: Annotated[list[Path] | None, Argument(help="Facts: head, relation, tail.")] = None,
+    text: Annotated[list[Path] | None, Option(help="Textual triples: head, phrase, tail[, count].")] = None,
+    names: Annotated[list[Path] | None, Option(help="Names: id, name.")] = None,
+    env_file: EnvFile = None,
+    yes: Yes = False,
+    json: Json = False,
+) -> None:
+    """Load facts, textual triples and names. The options repeat."""
+    with pathkb.KnowledgeBase(env_file=env_file, yes=yes) as kb:
+        summary = kb.load(files or (), text=text or (), names=names or ())
+    _print(json, asdict(summary), summaries.loaded(summary))
+
+
+@app.command()
+def stats(env_file: EnvFile = None, json: Json = False) -> None:
+    """Count entities, relations, facts, mentions and inferred edges."""
+    with pathkb.KnowledgeBase(env_file=env_file) as kb:
+        counts = kb.stats()
+    _print(json, counts, text.fields({name: f"{count:,}" for name, count in counts.items()}))
+
+
+@app.command()
+def complete(
+    relations: Relations = None,
+    min_confidence: Annotated[float, Option(help="Write no edge below this.")] = defaults.MIN_CONFIDENCE,
+    missing: Missing = defaults.MISSING,
+    dry_run: Annotated[bool, Option("--dry-run", help="Write nothing to the graph.")] = False,
+    model: Model = None,
+    walker: Walker = "auto",
+    device: Device = "auto",
+    seed: Seed = None,
+    env_file: EnvFile = None,
+    yes: Yes = False,
+    json: Json = False,
+) -> None:
+    """Train if needed, infer missing facts, and write them back."""
+    with pathkb.KnowledgeBase(env_file=env_file, yes=yes) as kb:
+        result = kb.complete(
+            relations or (),
+            min_confidence=min_confidence,
+            missing=missing,
+            dry_run=dry_run,
+            model=model,
+            walker=walker,
+            device=device,
+            seed=seed,
+        )
+    value = {key: getattr(result, key) for key in ("run", "written", "walker", "model")}
+    value |= {"passed": len(result.edges), "best": summaries.records(result.best)}
+    _print(json, value, summaries.completed(result, min_confidence))
+
+
+@app.command()
+def predict(
+    relation: Annotated[str, Option(help="The relation to ask about.")],
+    head: Annotated[str | None, Option(help="An id or name: ask for its tails.")] = None,
+    tail: Annotated[str | None, Option(help="An id or name: ask for its heads.")] = None,
+    top: Annotated[int, Option(help="How many answers.")] = defaults.TOP,
+    missing: Missing = defaults.MISSING,
+    model: Model = None,
+    walker: Walker = "auto",
+    device: Device = "auto",
+    seed: Seed = None,
+    env_file: EnvFile = None,
+    json: Json = False,
+) -> None:
+    """Rank the answers that are not yet facts, for one entity."""
+    with pathkb.KnowledgeBase(env_file=env_file) as kb:
+        answers = kb.predict(
+            relation=relation,
+            head=head,
+            tail=tail,
+            top=top,
+            missing=missing,
+            model=model,
+            walker=walker,
+            device=device,
+            seed=seed,
+        )
+    rows = summaries.records(answers)
+    _print(json, rows, text.edges(rows) or ["No path speaks for an answer that is not yet a fact."])
+
+
+@app.command()
+def paths(
+    out: Annotated[Path, Option(help="The folder to write.")],
+    relations: Relations = None,
+    valid: Valid = None,
+    walker: Walker = "auto",
+    seed: Seed = None,
+    env_file: EnvFile = None,
+    json: Json = False,
+) -> None:
+    """Export training paths to Parquet."""
+    with pathkb.KnowledgeBase(env_file=env_file) as kb:
+        summary = kb.paths(out, relations or (), valid=valid, walker=walker, seed=seed)
+    _print(json, summary, text.fields(summary))
+
+
+@app.command()
+def train(
+    paths: Annotated[Path | None, Option(help="Train from this export, with no database.")] = None,
+    relations: Relations = None,
+    valid: Valid = None,
+    walker: Walker = "auto",
+    device: Device = "auto",
+    seed: Seed = None,
+    env_file: EnvFile = None,
+    json: Json = False,
+) -> None:
+    """Train a model, and keep it in the workspace."""
+    with pathkb.KnowledgeBase(env_file=env_file) as kb:
+        folder = kb.train(
+            relations or (), paths=paths, valid=valid, walker=walker, device=device, seed=seed
+        )
+    _print(json, {"model": folder}, [f"The model is in {folder}"])
+
+
+@app.command()
+def evaluate(
+    test: Annotated[Path, Option(help="The facts to rank.")],
+    valid: Valid = None,
+    walker: Walker = "auto",
+    device: Device = "auto",
+    seed: Seed = None,
+    env_file: EnvFile = None,
+    json: Json = False,
+) -> None:
+    """Measure filtered ranks of test facts, from both ends."""
+    with pathkb.KnowledgeBase(env_file=env_file) as kb:
+        figures = kb.evaluate(test, valid=valid, walker=walker, device=device, seed=seed)
+    _print(json, figures, text.fields({name: round(value, 4) for name, value in figures.items()}))
+
+
+@app.command()
+def query(
+    cypher: Annotated[str, Argument(help="The query.")],
+    write: Annotated[bool, Option("--write", help="Let it change the database.")] = False,
+    env_file: EnvFile = None,
+    json: Json = False,
+) -> None:
+    """Run a Cypher query, read-only unless --write."""
+    with pathkb.KnowledgeBase(env_file=env_file) as kb:
+        frame = kb.query(cypher, write=write)
+    rows = summaries.records(frame)
+    _print(json, rows, text.table(list(frame), rows) if rows else ["No rows."])
+
+
+app.add_typer(db, name="db")
+
+
+@db.command()
+def start(json: Json = False) -> None:
+    """Start the local Neo4j, and keep it up until `db stop`."""
+    _server(create=True).start()
+    status(json)
+
+
+@db.command()
+def status(json: Json = False) -> None:
+    """Say whether the local Neo4j runs, and how to connect."""
+    state = _server().status()
+    _print(json, state, text.fields(state) if state["running"] else ["The local Neo4j is not running."])
+
+
+@db.command()
+def stop(json: Json = False) -> None:
+    """Stop the local Neo4j."""
+    _server().stop()
+    if _server().status()["running"]:
+        log.warning("Another command is using the server. It stops when that one ends.")
+    status(json)
+
+
+def _server(create: bool = False) -> "LocalServer":
+    from pathkb.workspace import Workspace
+    from pathkb_cypher.local.server import LocalServer
+
+    workspace = Workspace()
+    if create:
+        workspace.create()
+    return LocalServer(workspace.server)

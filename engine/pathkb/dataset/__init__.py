@@ -1,0 +1,1 @@
+"""The path export: all that training needs, with no database."""

@@ -1,0 +1,1 @@
+"""The stages, composed into what the commands do."""

@@ -1,0 +1,1 @@
+"""From a model and a walker to proposed facts, with confidence and evidence."""

@@ -1,0 +1,49 @@
+"""Which entities take a relation at all: a film has no birthplace."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from pathkb.typing import Array, Floats, Ints, Sparse
+
+PLAUSIBLE = 0.1  # of the typical holder's affinity
+
+
+@dataclass(frozen=True, eq=False)
+class Demand:
+    """Each array has a row for each tree of the model's trie."""
+
+    predicted: Ints
+    rate: Floats  # [trees, steps]: the share of entities with that step that have the predicted one
+    typical: Floats  # the affinity of those that have it
+    holders: Ints  # their number
+
+    @classmethod
+    def fit(cls, predicted: Ints, degrees: Iterable[Sparse]) -> "Demand":
+        """`degrees` covers all entities, in chunks."""
+        both: Array = np.zeros((len(predicted), 1))
+        having: Array = np.zeros(1)
+        for chunk in degrees:
+            has = _has(chunk)
+            both = both + (has[:, predicted].T @ has).toarray()
+            having = having + has.sum(axis=0)
+        both[np.arange(len(predicted)), predicted] = 0
+        rate = both / (having + 1)
+        typical = (both * rate).sum(axis=1) / both.sum(axis=1).clip(1)
+        return cls(predicted, rate.astype(np.float32), typical, having[predicted].astype(np.int64))
+
+    def affinity(self, tree: int, degrees: Sparse) -> tuple[Floats, Ints]:
+        """For each entity, the mean rate of its other steps, and the answers that it has."""
+        answers = degrees[:, [self.predicted[tree]]].toarray().ravel()
+        others = np.diff(degrees.indptr) - (answers > 0)
+        return (_has(degrees) @ self.rate[tree]) / others.clip(1), answers
+
+    def plausible(self, tree: int, degrees: Sparse) -> Array:
+        affinity, answers = self.affinity(tree, degrees)
+        return (answers > 0) | (affinity > PLAUSIBLE * self.typical[tree])
+
+
+def _has(degrees: Sparse) -> Sparse:
+    return sparse.csr_array((np.ones(degrees.nnz), degrees.indices, degrees.indptr), degrees.shape)

@@ -1,0 +1,187 @@
+"""The walk's inner loops, compiled. They release the GIL, so threads run them side by side."""
+
+import math
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import numba
+import numpy as np
+
+from pathkb.typing import Array, Sparse
+from pathkb.walk.trie import ANY
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+
+def _compiled(function: Function) -> Function:
+    return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+
+
+def arrays_of(degrees: Sparse) -> tuple[Array, ...]:
+    """With fixed types, so that each kernel is compiled once."""
+    arrays = (degrees.indptr, degrees.indices, degrees.data)
+    return tuple(array.astype(np.int32, copy=False) for array in arrays)
+
+
+@_compiled
+def resample(group: Array, mass: tuple[Array, ...], random: Array, limit: int) -> tuple[Array, ...]:
+    """At most `limit` walkers of each group, and their forward and backward mass.
+
+    Heavy walkers stay as they are. Light ones are drawn at even strides of their summed mass, and
+    each stands for a whole stride.
+    """
+    forward_in, backward_in = mass
+    kept = np.empty(len(group), np.int64)
+    forward, backward = np.empty(len(group), np.float32), np.empty(len(group), np.float32)
+    count = begin = 0
+    while begin < len(group):
+        end, total = begin, 0.0
+        while end < len(group) and group[end] == group[begin]:
+            total += forward_in[end]
+            end += 1
+        stride = total / limit if end - begin > limit else 0.0
+        gathered = stride * random[begin] / 2**31
+        for w in range(begin, end):
+            scale = 1.0
+            if forward_in[w] < stride:
+                gathered += forward_in[w]
+                if gathered < stride:
+                    continue
+                gathered -= stride
+                scale = stride / forward_in[w]
+            kept[count] = w
+            forward[count], backward[count] = forward_in[w] * scale, backward_in[w] * scale
+            count += 1
+        begin = end
+    return kept[:count], forward[:count], backward[:count]
+
+
+@_compiled
+def move(
+    frontier: tuple[Array, ...],
+    follows: tuple[Array, ...],
+    degrees: tuple[Array, ...],
+    exits: tuple[Array, ...],
+    steps: int,
+    walks: int,
+    fan_out: int,
+) -> tuple[Array, ...]:
+    """`Walker._move` on a snapshot. `exits` lists the neighbours behind each entry of `degrees`."""
+    entity, types, probability, random = frontier
+    first_follower, follower = follows
+    first_step, step_of, degree_of = degrees
+    first_exit, neighbour = exits
+
+    most = 0
+    for here in entity:
+        most += first_step[here + 1] - first_step[here]
+    walker, entry = np.empty(most, np.int32), np.empty(most, np.int32)
+    start, count = np.empty(most, np.int64), np.empty(most, np.int32)
+    wanted_by = np.full(steps, -1, np.int32)
+    moves = taken = 0
+    for w in range(len(entity)):
+        kind = types[w]
+        takes_any = follower[first_follower[kind]] == ANY
+        if not takes_any and (w == 0 or kind != types[w - 1]):
+            for f in range(first_follower[kind], first_follower[kind + 1]):
+                wanted_by[follower[f]] = kind
+        tickets = math.ceil(np.float64(probability[w]) * walks)
+        for e in range(first_step[entity[w]], first_step[entity[w] + 1]):
+            if (takes_any or wanted_by[step_of[e]] == kind) and degree_of[e] <= fan_out:
+                walker[moves], entry[moves], start[moves] = w, e, taken
+                count[moves] = min(degree_of[e], tickets)
+                taken += count[moves]
+                moves += 1
+
+    step, degree = np.empty(moves, np.int32), np.empty(moves, np.int32)
+    targets = np.empty(taken, np.int32)
+    for m in range(moves):
+        e, n = entry[m], count[m]
+        step[m] = step_of[e]
+        degree[m] = d = degree_of[e]
+        offset = 0 if n == d else random[walker[m]] % d
+        for i in range(n):
+            place = i if n == d else (i * d + offset) // n
+            targets[start[m] + i] = neighbour[first_exit[e] + place]
+    return walker[:moves], step, degree, start[:moves], count[:moves], targets
+
+
+@_compiled
+def merge(
+    group: Array,
+    mass: tuple[Array, ...],
+    moves: tuple[Array, ...],
+    degrees: tuple[Array, ...],
+    steps: int,
+) -> tuple[Array, ...]:
+    """Split each walker's mass over the exits that it took, and add up what meets again.
+
+    Walkers meet if they are of one `group` and take one step to one entity. Returns a walker, the
+    step and a size for each run of such entities; then the entities, their forward and backward
+    probabilities, and the walker that brought each the most.
+    """
+    forward_in, backward_in = mass
+    walker, step, degree, start, count, targets = moves
+    first_step, step_of, degree_of = degrees
+
+    total = len(targets)
+    run_walker, run_step = np.empty(len(walker), np.int32), np.empty(len(walker), np.int32)
+    run_size = np.empty(len(walker), np.int32)
+    target, via = np.empty(total, np.int32), np.empty(total, np.int32)
+    forward, backward = np.empty(total, np.float32), np.empty(total, np.float32)
+    largest = np.empty(total, np.float32)
+    row_after = np.zeros(len(first_step), np.int32)  # 1 + an entity's latest row
+    # The moves of one group, as a linked list for each step.
+    latest, following = np.full(steps, -1, np.int32), np.empty(len(walker), np.int32)
+    runs = rows = begin = 0
+    while begin < len(walker):
+        end = begin
+        while end < len(walker) and group[walker[end]] == group[walker[begin]]:
+            end += 1
+        for m in range(end - 1, begin - 1, -1):
+            following[m], latest[step[m]] = latest[step[m]], m
+        for first in range(begin, end):
+            m, first_row = latest[step[first]], rows
+            if m < 0:
+                continue
+            latest[step[first]] = -1
+            while m >= 0:
+                w = walker[m]
+                share = forward_in[w] / np.float32(count[m])
+                # A sampled exit stands for those that were passed over.
+                back = backward_in[w] * np.float32(degree[m]) / np.float32(count[m])
+                for t in range(start[m], start[m] + count[m]):
+                    row = row_after[targets[t]] - 1
+                    if row < first_row:
+                        target[rows], via[rows], largest[rows] = targets[t], w, share
+                        forward[rows], backward[rows] = share, back
+                        rows += 1
+                        row_after[targets[t]] = rows
+                    else:
+                        forward[row] += share
+                        backward[row] += back
+                        if share > largest[row]:
+                            via[row], largest[row] = w, share
+                m = following[m]
+            for row in range(first_row, rows):
+                low, size = first_step[target[row]], first_step[target[row] + 1]
+                size -= low
+                while size > 1:  # find the way back among the target's steps
+                    half = size >> 1
+                    low += half * (step_of[low + half] <= step[first] ^ 1)
+                    size -= half
+                ways_back = degree_of[low] if size else 1
+                backward[row] = min(1.0, backward[row] / ways_back)
+            run_walker[runs], run_step[runs] = walker[first], step[first]
+            run_size[runs] = rows - first_row
+            runs += 1
+        begin = end
+    return (
+        run_walker[:runs],
+        run_step[:runs],
+        run_size[:runs],
+        target[:rows],
+        forward[:rows],
+        backward[:rows],
+        via[:rows],
+    )

@@ -1,0 +1,75 @@
+"""Walks on a compact copy of the graph in memory."""
+
+import copy
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pathkb.arrays import member, offsets, pair_key
+from pathkb.graph.survey import Graph
+from pathkb.graph.view import View, as_queries
+from pathkb.typing import Ids, Ints, Sparse
+from pathkb.walk import kernels
+from pathkb.walk.paths import Bounds, Entities
+from pathkb.walk.walker import Frontier, Moves, Walker
+
+
+class SnapshotWalker(Walker):
+    name = "snapshot"
+
+    def __init__(self, graph: Graph, view: View) -> None:
+        index = pd.Index(graph.entities, dtype=object)
+        parts = [np.empty((3, 0), np.int32)]
+        for edges in graph.scan():
+            head, tail = (index.get_indexer(pd.Index(edges[end])) for end in ("head", "tail"))
+            step = view.vocabulary.steps(edges)
+            parts.append(np.array([head, step, tail], np.int32)[:, step >= 0])
+        head, step, tail = np.concatenate(parts, axis=1)
+        slot = np.concatenate([pair_key(head, step), pair_key(tail, step + 1)])
+        neighbour = np.concatenate([tail, head])
+        order = np.lexsort((neighbour, slot))  # entities are sorted, so codes order as ids do
+        slot, self._all_neighbours = slot[order], neighbour[order]
+        # A slot is one entity with one step. Every edge has a place in two of them.
+        self._slots, self._slot_of = np.unique(slot, return_inverse=True)
+        self.entities = Entities(graph.entities, None)
+        self._show(view)
+
+    def under(self, view: View) -> Self:
+        other = copy.copy(self)
+        other._show(view)
+        return other
+
+    def _show(self, view: View) -> None:
+        visible = ~member(pair_key(self._slot_of, self._all_neighbours), self._places(view))
+        degree = np.bincount(self._slot_of[visible], minlength=len(self._slots)).astype(np.int32)
+        slots, degree = self._slots[degree > 0], degree[degree > 0]
+        position = ((slots >> 32).astype(np.int32), (slots & 0xFFFFFFFF).astype(np.int32))
+        degrees = sparse.csr_array((degree, position), (len(self.entities), view.vocabulary.size))
+        self.view = view
+        self.entities = Entities(self.entities.ids, degrees, self.entities.hashes)
+        self._exits = (offsets(degree), self._all_neighbours[visible])
+
+    def _places(self, view: View) -> Ints:
+        hidden = as_queries(view.hidden, view.vocabulary)
+        source, target = (self.entities.codes(hidden[end].to_numpy()) for end in ("source", "target"))
+        slot = pd.Index(self._slots).get_indexer(pair_key(source, hidden["step"].to_numpy()))
+        return pair_key(slot, target)  # negative, so matching nothing, if the snapshot lacks it
+
+    def _degrees(self, ids: Ids) -> Sparse:
+        return sparse.csr_array((len(ids), self.view.vocabulary.size), dtype=np.int32)
+
+    def _move(
+        self, frontier: Frontier, entities: Entities, follows: tuple[Ints, Ints], bounds: Bounds
+    ) -> tuple[Moves, Entities]:
+        moves = kernels.move(
+            tuple(frontier),
+            follows,
+            kernels.arrays_of(entities.degrees),
+            self._exits,
+            self.view.vocabulary.size,
+            bounds.walks,
+            bounds.fan_out,
+        )
+        return Moves(*moves), entities

@@ -1,0 +1,142 @@
+"""The walk itself. A subclass says only where walkers go in one step."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from pathkb.arrays import mix, pair_key
+from pathkb.graph.view import View
+from pathkb.typing import Floats, Ids, Ints, Sparse
+from pathkb.walk import kernels
+from pathkb.walk.paths import UNBOUNDED, Bounds, Entities, Paths
+from pathkb.walk.trie import ANY, Trie
+
+
+class Frontier(NamedTuple):
+    """The walkers about to step. Those of one query and type are consecutive."""
+
+    entity: Ints
+    type: Ints
+    probability: Floats
+    random: Ints
+
+
+class Moves(NamedTuple):
+    """A row for each walker and step that it takes, sorted by both."""
+
+    walker: Ints
+    step: Ints
+    degree: Ints  # the step's exits
+    start: Ints  # the exits taken are targets[start : start + count], in the order of their ids
+    count: Ints
+    targets: Ints
+
+
+class _Level(NamedTuple):
+    """The rows of `Paths` that have one length."""
+
+    query: Ints
+    type: Ints
+    target: Ints
+    probability: Floats
+    backward: Floats
+    step: Ints
+    previous: Ints
+
+
+class Walker(ABC):
+    name: str
+    view: View
+    entities: Entities  # those that every walk's vocabulary begins with
+
+    @abstractmethod
+    def under(self, view: View) -> Self:
+        """The same graph through another view with the same vocabulary."""
+
+    @abstractmethod
+    def _degrees(self, ids: Ids) -> Sparse:
+        """Of entities that are not among `self.entities`."""
+
+    @abstractmethod
+    def _move(
+        self, frontier: Frontier, entities: Entities, follows: tuple[Ints, Ints], bounds: Bounds
+    ) -> tuple[Moves, Entities]:
+        """Take every step that follows a walker's type and is within the fan-out bound.
+
+        Of d exits sorted by id, a walker takes n = min(d, ceil(probability * walks)): those at
+        (i * d + random % d) // n. So each is as likely, and all are taken when n = d.
+        """
+
+    def locate(self, ids: Ids, entities: Entities | None = None) -> tuple[Ints, Entities]:
+        """The codes of these ids, in a vocabulary that extends `entities`."""
+        entities = entities or self.entities
+        codes = entities.codes(ids)
+        if (absent := codes < 0).any():
+            numbers, new = pd.factorize(ids[absent])
+            codes[absent] = len(entities) + numbers
+            entities = entities.extended(new, self._degrees(new))
+        return codes, entities
+
+    def walk(
+        self,
+        sources: Ids,
+        bounds: Bounds,
+        seed: int,
+        guide: tuple[Trie, Ints] | None = None,
+        entities: Entities | None = None,
+    ) -> Paths:
+        """The paths from each source. They depend on the seed, but not on the other sources.
+
+        `guide` is a trie, and for each source the predicted step whose tree it follows.
+        With none, every path type is walked.
+        """
+        codes, entities = self.locate(sources, entities)
+        trie, predicted = guide or (Trie.of({0: []}), np.zeros(len(sources), np.int32))
+        levels = [_start(codes, trie.roots[trie.tree(predicted)])]
+        chance = mix(seed, entities.hashes[codes])
+        for length in range(bounds.length):
+            last = levels[-1]
+            follows = trie.follows if guide else (np.arange(len(trie) + 1), np.full(len(trie), ANY, np.int32))
+            rows = np.flatnonzero(follows[0][last.type + 1] > follows[0][last.type])
+            if not len(rows):
+                break
+            luck = mix(chance[last.query[rows]], entities.hashes[last.target[rows]], length)
+            random = (luck >> np.uint64(33)).astype(np.int64)
+            group = pair_key(last.query[rows], last.type[rows])
+            kept, forward, backward = kernels.resample(
+                group if guide else group >> 32,
+                (last.probability[rows], last.backward[rows]),
+                random,
+                bounds.frontier,
+            )
+            rows = rows[kept]
+            frontier = Frontier(last.target[rows], last.type[rows], forward, random[kept])
+            moves, entities = self._move(frontier, entities, follows, bounds)
+
+            degrees, steps = kernels.arrays_of(entities.degrees), self.view.vocabulary.size
+            walker, step, size, target, forward, backward, via = kernels.merge(
+                group[kept], (forward, backward), tuple(moves), degrees, steps
+            )
+            if guide:
+                types = trie.child(frontier.type[walker], step)
+            else:
+                trie, types = trie.grown(frontier.type[walker], step)
+            query, types, step = (np.repeat(x, size) for x in (last.query[rows[walker]], types, step))
+            previous = (rows + sum(len(level.query) for level in levels[:-1])).astype(np.int32)[via]
+            levels.append(_Level(query, types, target, forward, backward, step, previous))
+        return Paths(entities, trie, *map(np.concatenate, zip(*levels, strict=True)))
+
+    def answers(self, sources: Ids, steps: Ints, entities: Entities) -> tuple[Ints, Entities]:
+        """The `pair_key` of each query with each answer that the view has for it."""
+        trie = Trie.of({step: [(step,)] for step in np.unique(steps).tolist()})
+        exact = Bounds(1, UNBOUNDED, UNBOUNDED, UNBOUNDED)
+        paths = self.walk(sources, exact, 0, (trie, steps), entities)
+        return pair_key(paths.query, paths.target)[len(sources) :], paths.entities
+
+
+def _start(sources: Ints, roots: Ints) -> _Level:
+    query = np.arange(len(sources), dtype=np.int32)
+    certain, none = np.ones(len(sources), np.float32), np.full(len(sources), -1, np.int32)
+    return _Level(query, roots.astype(np.int32), sources, certain, certain, none, none)
