@@ -85,7 +85,9 @@ class KnowledgeBase:
         """The rows of a Cypher query, which may change the database only with `write`."""
         db = self._session.announced() if write else self._session.db
         columns, rows = run_query(db, cypher, parameters or {}, write)
-        return pd.DataFrame(rows, columns=columns, dtype=object)  # pandas' guesses would turn 1 to 1.0
+        return pd.DataFrame(
+            rows, columns=columns, dtype=object
+        )  # pandas' guesses would turn 1 to 1.0
 
     def paths(
         self,
@@ -103,7 +105,12 @@ class KnowledgeBase:
         job = Job(self._session.graph(), _several(relations), walker, held_out)
         dataset = job.publish(Path(out), seed or 0)
         counts = {"queries": sum(dataset.queries), "path_types": len(dataset.trie)}
-        return {"out": str(out), "relations": len(job.relations), **counts, "walker": job.walker_name}
+        return {
+            "out": str(out),
+            "relations": len(job.relations),
+            **counts,
+            "walker": job.walker_name,
+        }
 
     def train(
         self,
@@ -122,9 +129,13 @@ class KnowledgeBase:
         trainer = Trainer(self._workspace, device, seed)
         if paths is None:
             held_out = _facts(valid)
-            return trainer.from_graph(Job(self._session.graph(), _several(relations), walker, held_out))
+            return trainer.from_graph(
+                Job(self._session.graph(), _several(relations), walker, held_out)
+            )
         if relations or valid:
-            raise PathkbError("An export fixes these. Give --relation and --valid to `pathkb paths`.")
+            raise PathkbError(
+                "An export fixes these. Give --relation and --valid to `pathkb paths`."
+            )
         return trainer.from_export(Path(paths))
 
     def complete(
@@ -132,7 +143,7 @@ class KnowledgeBase:
         relations: str | Sequence[str] = (),
         *,
         min_confidence: float = defaults.MIN_CONFIDENCE,
-        missing: float = defaults.MISSING,
+        missing: float | None = None,
         dry_run: bool = False,
         model: File | None = None,
         walker: WalkerName = "auto",
@@ -146,7 +157,7 @@ class KnowledgeBase:
         from pathkb.models.model import read_manifest
 
         _require(0 <= min_confidence <= 1, "--min-confidence must be between 0 and 1.")
-        _require(0 < missing < float("inf"), "--missing must be above 0.")
+        _require(missing is None or 0 < missing < float("inf"), "--missing must be above 0.")
         trainer = Trainer(self._workspace, device, seed)
         db = self._session.graph() if dry_run else self._session.writable_graph()
         if model and not relations:
@@ -162,7 +173,7 @@ class KnowledgeBase:
         head: str | None = None,
         tail: str | None = None,
         top: int = defaults.TOP,
-        missing: float = defaults.MISSING,
+        missing: float | None = None,
         model: File | None = None,
         walker: WalkerName = "auto",
         device: str = "auto",
@@ -175,7 +186,7 @@ class KnowledgeBase:
 
         _require((head is None) != (tail is None), "Give either --head or --tail.")
         _require(top > 0, "--top must be at least 1.")
-        _require(0 < missing < float("inf"), "--missing must be above 0.")
+        _require(missing is None or 0 < missing < float("inf"), "--missing must be above 0.")
         db, trainer = self._session.graph(), Trainer(self._workspace, device, seed)
         question = (find_entity(db, head or tail or ""), relation, head is None)
         folder = Path(model) if model else trainer.latest(lambda found: relation in found.relations)

@@ -33,5 +33,7 @@ class Workspace:
             if owner.isdigit() and not psutil.pid_exists(int(owner)):
                 shutil.rmtree(old, ignore_errors=True)
         prefix = f"scratch-{os.getpid()}-"
-        with tempfile.TemporaryDirectory(prefix=prefix, dir=self.root, ignore_cleanup_errors=True) as folder:
+        with tempfile.TemporaryDirectory(
+            prefix=prefix, dir=self.root, ignore_cleanup_errors=True
+        ) as folder:
             yield Path(folder)

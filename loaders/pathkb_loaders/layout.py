@@ -38,7 +38,9 @@ class Layout:
 def split(lines: Iterable[str], separator: str, quoted: bool) -> "Reader":
     csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
     quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    return csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)  # type: ignore[arg-type]
+    return csv.reader(
+        lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
+    )  # type: ignore[arg-type]
 
 
 def find_columns(headings: Sequence[str], kind: Kind) -> dict[str, int] | None:
@@ -94,7 +96,9 @@ def _is_quoted(lines: Sequence[str], separator: str) -> bool:
 
 
 def _is_record(row: Sequence[str], kind: Kind) -> bool:
-    return max(2, len(kind.required)) <= sum(bool(cell.strip()) for cell in row) <= len(kind.columns)
+    return (
+        max(2, len(kind.required)) <= sum(bool(cell.strip()) for cell in row) <= len(kind.columns)
+    )
 
 
 def _rows(lines: Sequence[str], separator: str, quoted: bool) -> Iterator[tuple[int, list[str]]]:

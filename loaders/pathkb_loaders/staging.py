@@ -43,7 +43,9 @@ class Staging:
 
     def add(self, file: int, kind: Kind, records: pa.Table) -> None:
         self._sql.register("batch", records)
-        self._sql.execute(f"INSERT INTO {kind.table} BY NAME SELECT ? AS file, * FROM batch", [file])
+        self._sql.execute(
+            f"INSERT INTO {kind.table} BY NAME SELECT ? AS file, * FROM batch", [file]
+        )
 
     def merge(self) -> None:
         for table, query in _MERGED.items():
@@ -53,7 +55,9 @@ class Staging:
         return int(self._sql.execute(f"SELECT count(*) FROM {table}").fetchall()[0][0])
 
     def relations(self) -> set[str]:
-        return {row[0] for row in self._sql.execute("SELECT DISTINCT relation FROM facts").fetchall()}
+        return {
+            row[0] for row in self._sql.execute("SELECT DISTINCT relation FROM facts").fetchall()
+        }
 
     def batches(self, table: str, size: int) -> Iterator[dict[str, list[Any]]]:
         """Merged rows as parallel lists, sorted so that Neo4j writes neighbouring pages."""

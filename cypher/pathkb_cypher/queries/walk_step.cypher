@@ -1,18 +1,19 @@
 // One step of a bounded random walk, for a batch of walkers. A path of n edges takes n of these.
 //
-// $nodes groups the walkers by the entity that they stand on, so that its edges are read once:
+// $batch.nodes groups the walkers by the entity that they stand on, so that its edges are read once:
 //   walkers  a list of [row, path type, probability, random number]
 //   blocked  the steps that exceed the fan-out bound here
 //   hidden   for a neighbour's id, the steps to it that the view hides
-// $follows[path type] has the steps that may come next as its keys, or is null to allow any.
-UNWIND $nodes AS at
+// $batch.follows[path type] has the steps that may come next as its keys, or is null to allow any.
+// Both lists come in one map, or Neo4j would plan the query again for each size of them.
+UNWIND $batch.nodes AS at
 MATCH {{ graph.node("here", "at.id") }}
 CALL (here, at) {
   {{ graph.steps("here") }} AND NOT step IN at.blocked
   WITH step, collect(DISTINCT there) AS neighbours
   WITH step, neighbours, toString(step) AS key
   WITH step, neighbours,
-       [w IN at.walkers WHERE $follows[w[1]] IS NULL OR $follows[w[1]][key]] AS walkers
+       [w IN at.walkers WHERE $batch.follows[w[1]] IS NULL OR $batch.follows[w[1]][key]] AS walkers
   WHERE walkers <> []
 
   // Neo4j promises no order of edges, and a seed must give the same walk.

@@ -35,7 +35,7 @@ Walker = Annotated[
 ]
 Device = Annotated[str, Option(help="Where to train: auto, cpu, cuda or cuda:N.")]
 Seed = Annotated[int | None, Option(min=0, max=2**32, help="The same seed gives the same result.")]
-Missing = Annotated[float, Option(help="Facts that the graph lacks, for each one that it has.")]
+Missing = Annotated[float | None, Option(help="Facts that the graph lacks, for each one that it has. " "Default: 0.1, or more where the graph shows it.")]
 Model = Annotated[Path | None, Option(help="Use the model in this folder, and do not train.")]
 
 
@@ -61,7 +61,9 @@ def demo(seed: Seed = None, json: Json = False) -> None:
 @app.command()
 def load(
     files: Annotated[list[Path] | None, Argument(help="Facts: head, relation, tail.")] = None,
-    text: Annotated[list[Path] | None, Option(help="Textual triples: head, phrase, tail[, count].")] = None,
+    text: Annotated[
+        list[Path] | None, Option(help="Textual triples: head, phrase, tail[, count].")
+    ] = None,
     names: Annotated[list[Path] | None, Option(help="Names: id, name.")] = None,
     env_file: EnvFile = None,
     yes: Yes = False,
@@ -84,8 +86,10 @@ def stats(env_file: EnvFile = None, json: Json = False) -> None:
 @app.command()
 def complete(
     relations: Relations = None,
-    min_confidence: Annotated[float, Option(help="Write no edge below this.")] = defaults.MIN_CONFIDENCE,
-    missing: Missing = defaults.MISSING,
+    min_confidence: Annotated[
+        float, Option(help="Write no edge below this.")
+    ] = defaults.MIN_CONFIDENCE,
+    missing: Missing = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Write nothing to the graph.")] = False,
     model: Model = None,
     walker: Walker = "auto",
@@ -118,7 +122,7 @@ def predict(
     head: Annotated[str | None, Option(help="An id or name: ask for its tails.")] = None,
     tail: Annotated[str | None, Option(help="An id or name: ask for its heads.")] = None,
     top: Annotated[int, Option(help="How many answers.")] = defaults.TOP,
-    missing: Missing = defaults.MISSING,
+    missing: Missing = None,
     model: Model = None,
     walker: Walker = "auto",
     device: Device = "auto",
@@ -222,7 +226,9 @@ def start(json: Json = False) -> None:
 def status(json: Json = False) -> None:
     """Say whether the local Neo4j runs, and how to connect."""
     state = _server().status()
-    _print(json, state, text.fields(state) if state["running"] else ["The local Neo4j is not running."])
+    _print(
+        json, state, text.fields(state) if state["running"] else ["The local Neo4j is not running."]
+    )
 
 
 @db.command()

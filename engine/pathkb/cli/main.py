@@ -47,5 +47,7 @@ def main() -> None:
     except PathkbError as error:
         log.error("Error: %s", error)
     except OSError as error:
-        log.error("Error: %s%s.", f"{error.filename}: " if error.filename else "", error.strerror or error)
+        log.error(
+            "Error: %s%s.", f"{error.filename}: " if error.filename else "", error.strerror or error
+        )
     sys.exit(1)

@@ -42,11 +42,20 @@ def completed(result: "Completion", threshold: float) -> list[str]:
         "r.relation, coalesce(b.name, b.id) AS tail, r.confidence, r.evidence "
         "ORDER BY r.confidence DESC"
     )
-    return [f"Wrote {edges}. The best:", "", *best, "", "To list them all:", f'  pathkb query "{cypher}"']
+    return [
+        f"Wrote {edges}. The best:",
+        "",
+        *best,
+        "",
+        "To list them all:",
+        f'  pathkb query "{cypher}"',
+    ]
 
 
 def demonstrated(outcome: "Outcome") -> list[str]:
-    found = outcome.edges.assign(note=outcome.edges["right"].map({True: "(right)", False: "(wrong)"}))
+    found = outcome.edges.assign(
+        note=outcome.edges["right"].map({True: "(right)", False: "(wrong)"})
+    )
     examples = found.groupby("relation").head(2).sort_values("relation", kind="stable")
     right, written = int(found["right"].sum()), len(found)
     by_relation = records(outcome.by_relation)

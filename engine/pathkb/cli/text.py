@@ -42,7 +42,10 @@ def fields(row: Row) -> list[str]:
 def table(columns: Sequence[str], rows: Sequence[Row]) -> list[str]:
     """In columns if they fit the terminal, and else one row after the other."""
     cells = [[_cell(row[column]) for column in columns] for row in rows]
-    grid = [[printable(name) for name in columns], *([", ".join(cell) for cell in row] for row in cells)]
+    grid = [
+        [printable(name) for name in columns],
+        *([", ".join(cell) for cell in row] for row in cells),
+    ]
     widths = [max(map(cell_len, column)) for column in zip(*grid, strict=True)]
     if sum(widths) + 2 * len(widths) > shutil.get_terminal_size((120, 0)).columns:
         return [line for row in rows for line in [*fields(row), ""]][:-1]

@@ -17,17 +17,16 @@ from pathkb.graph.survey import Graph
 from pathkb.graph.view import as_queries
 from pathkb.parallel import map_shards
 from pathkb.typing import Facts, Ints
-from pathkb.walk.discover import discover, sample_facts
+from pathkb.walk.discover import LONGEST, SHORT, discover, sample_facts
 from pathkb.walk.paths import Bounds
 from pathkb.walk.walker import Walker
 from pathkb_cypher.errors import PathkbError
 from pathkb_cypher.progress import track
-import os
-E=lambda k,d:int(os.environ.get(k,d))
+
 # Budgets for the whole job, shared among its relations.
-DISCOVERY_FACTS = E("DF",50_000)
-PATH_TYPES = E("PT",150_000)
-QUERIES = E("Q",300_000)
+DISCOVERY_FACTS = 50_000
+PATH_TYPES = 150_000
+QUERIES = 300_000
 CALIBRATION_FACTS = 300  # smaller jobs hold out up to three folds to get this many
 
 GROUP = 16  # consecutive queries of one relation, which share one pass of the RNN
@@ -47,10 +46,10 @@ def export(
     facts = folds[folds["relation"].isin(relations)]
     held_out = min(3, -(-CALIBRATION_FACTS * FOLDS // len(facts)))
     facts = facts[facts["fold"] >= held_out]
-    bounds = Bounds(3 if graph.mean_degree > 10 else 6, E("W",256), E("FO",1000), E("FR",32))
+    bounds = Bounds(SHORT if graph.mean_degree > 10 else LONGEST)
 
     sample = sample_facts(facts, np.clip(DISCOVERY_FACTS // len(relations), 50, 1_000), seed)
-    types = np.clip(PATH_TYPES // (2 * len(relations)), 100, E("MT",500))
+    types = np.clip(PATH_TYPES // (2 * len(relations)), 100, 500)
     trie = discover(walker, folds, sample, bounds, types, seed)
     if not len(trie):
         raise PathkbError(
@@ -111,4 +110,9 @@ def _training_queries(facts: Facts, walker: Walker, predicted: Ints, seed: int) 
 
 def _cap(counts: Ints, total: int) -> int:
     """The highest ceiling on the counts that keeps their sum within the total."""
-    return max(1, bisect.bisect(range(1, counts.max() + 1), total, key=lambda cap: np.minimum(counts, cap).sum()))
+    return max(
+        1,
+        bisect.bisect(
+            range(1, counts.max() + 1), total, key=lambda cap: np.minimum(counts, cap).sum()
+        ),
+    )

@@ -11,9 +11,9 @@ from pathkb.typing import Array, Floats, Ids, Ints
 from pathkb.walk.paths import Bounds, Entities, Paths
 from pathkb.walk.trie import Trie
 from pathkb.walk.walker import Walker
-import os
-REACHED = int(os.environ.get("REACHED",48))  # false answers for each query, drawn among the entities that its walks reach
-UNREACHED = int(os.environ.get("UNREACHED",16))  # and among all others
+
+REACHED = 48  # false answers for each query, drawn among the entities that its walks reach
+UNREACHED = 16  # and among all others
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,7 +41,9 @@ class Dataset:
         trie, vocabulary = self.trie, self.manifest.vocabulary
         types = {"parent": trie.parent, "step": trie.step, "path": trie.describe(vocabulary)}
         _write(pa.table({"type": range(len(trie)), **types}), self.folder / "types.parquet")
-        _write(pa.Table.from_pandas(self.folds, preserve_index=False), self.folder / "folds.parquet")
+        _write(
+            pa.Table.from_pandas(self.folds, preserve_index=False), self.folder / "folds.parquet"
+        )
         content = {"queries": self.queries, **asdict(self.manifest)}
         write_json(self.folder / "manifest.json", FORMAT, content)
 

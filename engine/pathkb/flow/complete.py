@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from pathkb.flow.job import Job
 from pathkb.graph.stored import read_names
 from pathkb.infer.inference import Inference
-from pathkb.flow.job import Job
 from pathkb.models.model import Model
 from pathkb_cypher.errors import PathkbError
 from pathkb_cypher.progress import log
@@ -26,9 +26,11 @@ class Completion:
     best: pd.DataFrame  # the best few candidates, whether they passed or not
 
 
-def complete(job: Job, folder: Path, least: float, missing: float, dry_run: bool) -> Completion:
+def complete(job: Job, folder: Path, least: float, missing: float | None, dry_run: bool) -> Completion:
     model = Model.load(folder)
     relations = predictable(model, job.relations)
+    if missing is None:
+        _say_assumption(model, relations)
     walker = job.walker(model.manifest.vocabulary)
     inference = Inference(model, walker, partial(read_names, job.db), missing)
     found = inference.complete(relations, job.graph.entities, least)
@@ -47,11 +49,20 @@ def predictable(model: Model, relations: Sequence[str]) -> list[str]:
         raise PathkbError(f"The model was not trained for {_listed(untrained)}. Leave out --model.")
     learned = [relation for relation in relations if model.can_predict(relation)]
     if unlearned := [relation for relation in relations if relation not in learned]:
-        cause = f"There is too little to learn {_listed(unlearned)} from: no paths explain the facts."
+        cause = (
+            f"There is too little to learn {_listed(unlearned)} from: no paths explain the facts."
+        )
         if not learned:
             raise PathkbError(f"{cause} Load more facts that share entities.")
         log.warning(cause)
     return learned
+
+
+def _say_assumption(model: Model, relations: Sequence[str]) -> None:
+    trees = (model.scorer.trie.tree(model.manifest.vocabulary.step(name)) for name in relations)
+    assumed = [model.calibration.missing(int(tree)) for tree in trees]
+    span = " to ".join(dict.fromkeys(f"{end:.2f}" for end in (min(assumed), max(assumed))))
+    log.info("Confidences assume %s missing facts for each known one; --missing sets this.", span)
 
 
 def _listed(relations: Sequence[str]) -> str:

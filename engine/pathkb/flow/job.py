@@ -69,7 +69,9 @@ class Job:
         return self._walkers[view.vocabulary]
 
     def export(self, folder: Path, seed: int) -> Dataset:
-        return export(self.graph, self.walker(), self.relations, self.valid, self.size, seed, folder)
+        return export(
+            self.graph, self.walker(), self.relations, self.valid, self.size, seed, folder
+        )
 
     def publish(self, out: Path, seed: int) -> Dataset:
         """An export to keep, with the edges that training needs where there is no database."""
@@ -85,7 +87,9 @@ class Job:
             raise PathkbError(f"There are no facts in {self.db}. Add some with `pathkb load`.")
         for relation in wanted:
             if relation not in known:
-                raise PathkbError(f"There is no relation '{relation}'.{did_you_mean(relation, known)}")
+                raise PathkbError(
+                    f"There is no relation '{relation}'.{did_you_mean(relation, known)}"
+                )
         relations = sorted(set(wanted or test["relation"].tolist() or known) & set(known))
         if not relations:
             raise PathkbError("The graph has none of the test file's relations. Check its columns.")

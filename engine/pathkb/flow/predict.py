@@ -23,7 +23,7 @@ def predict(
     walker: WalkerName,
     question: tuple[str, str, bool],
     top: int,
-    missing: float,
+    missing: float | None,
 ) -> pd.DataFrame:
     """`question` is an entity's id, a relation, and whether the entity is the tail."""
     source, relation, inverse = question

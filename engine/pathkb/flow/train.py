@@ -7,10 +7,10 @@ from pathlib import Path
 
 from pathkb.dataset.manifest import Manifest
 from pathkb.dataset.store import Dataset
+from pathkb.flow.job import Job
 from pathkb.graph.survey import survey
 from pathkb.graph.view import View
 from pathkb.infer.calibrate import calibrate
-from pathkb.flow.job import Job
 from pathkb.models.model import read_manifest
 from pathkb.models.scorer import RNNScorer
 from pathkb.models.training import choose_device, fit
@@ -60,7 +60,9 @@ class Trainer:
     def latest(self, fits: Callable[[Manifest], bool]) -> Path | None:
         cards = self._workspace.models.glob("[!.]*/model.json")
         newest_first = sorted(cards, key=lambda card: -card.stat().st_mtime_ns)
-        return next((card.parent for card in newest_first if fits(read_manifest(card.parent))), None)
+        return next(
+            (card.parent for card in newest_first if fits(read_manifest(card.parent))), None
+        )
 
     def _train(self, dataset: Dataset, walker: Walker, entities: Ids) -> Path:
         log.info("Training on %s queries, on %s.", f"{sum(dataset.queries):,}", self._device)

@@ -41,5 +41,7 @@ def fingerprint(tables: Iterable[Edges | Facts]) -> str:
     """The same for the same edges, in any order and any chunks."""
     total = 0
     for edges in tables:
-        total += int(mix(fact_hash(edges), edges["text"].to_numpy() if "text" in edges else 0).sum())
+        total += int(
+            mix(fact_hash(edges), edges["text"].to_numpy() if "text" in edges else 0).sum()
+        )
     return f"{total % 2**64:016x}"

@@ -19,7 +19,9 @@ from pathkb.typing import Array, Floats, Ids, Ints
 from pathkb.walk.walker import Walker
 from pathkb_cypher.progress import track
 
-QUERIES = 30_000  # for all relations, of those that have a hidden answer and again of the others
+# For all relations, in each of three strata: sources with a hidden answer, others with an answer,
+# and those with none.
+QUERIES = 30_000
 
 
 class _Shard(NamedTuple):
@@ -38,13 +40,19 @@ def calibrate(scorer: RNNScorer, dataset: Dataset, walker: Walker, ids: Ids) -> 
     proposer = Proposer(manifest, scorer, demand)
     each = int(np.clip(QUERIES // len(predicted), 50, 1_500)) // len(held_out)
 
+    facts = as_queries(folds, manifest.vocabulary)
+    holders = {step: rows["source"].to_numpy() for step, rows in facts.groupby("step")}
+
     def shards(hiding: Walker, hidden: pd.DataFrame) -> Iterator[_Shard]:
         for step, sources in proposer.plausible_sources(hiding, ids, predicted.tolist()).items():
             answers = hidden[hidden["step"] == step]
             keys = _keys(answers["source"].to_numpy(), answers["target"].to_numpy())
             lacking = member(sources, answers["source"].to_numpy())
-            for stratum in (sources[lacking], sources[~lacking]):
-                sample = stratum[np.argsort(uniform(manifest.seed, step, text_hash(stratum)))[:each]]
+            holding = member(sources, holders[step])
+            for stratum in (sources[lacking], *(sources[~lacking & k] for k in (holding, ~holding))):
+                sample = stratum[
+                    np.argsort(uniform(manifest.seed, step, text_hash(stratum)))[:each]
+                ]
                 for batch in chunks(sample, BATCH):
                     yield _Shard(hiding, step, batch, len(stratum) / len(sample), keys)
 
@@ -64,13 +72,10 @@ def calibrate(scorer: RNNScorer, dataset: Dataset, walker: Walker, ids: Ids) -> 
     results = track(map_shards(work, jobs), "Calibrating", len(jobs))
     tree, x, true, weight = map(np.concatenate, zip(*results, strict=True))
 
-    forward = manifest.vocabulary.steps(folds)
-    size = manifest.vocabulary.size
-    everything = np.bincount(forward, minlength=size)[predicted & ~1]
-    in_a_fold = np.bincount(forward, folds["fold"] < len(held_out), size)[predicted & ~1]
-    in_a_fold = in_a_fold / len(held_out)
-    calibration = Calibration.fit(tree, x, true, weight, in_a_fold / (everything - in_a_fold))
-    return Model(manifest, scorer, demand, calibration)
+    hidden = (folds["fold"] < len(held_out)).groupby(folds["relation"]).mean() / len(held_out)
+    hidden_share = hidden[[manifest.vocabulary.name(step) for step in predicted]].to_numpy()
+    shortfall = demand.shortfall(degrees for _, degrees in degrees_of(walker, ids))
+    return Model(manifest, scorer, demand, Calibration.fit(tree, x, true, weight, hidden_share, shortfall))
 
 
 def _keys(sources: Ids, targets: Ids) -> Array:

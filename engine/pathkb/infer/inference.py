@@ -26,7 +26,7 @@ class Inference:
     model: Model
     walker: Walker
     names: Callable[[Iterable[str]], Mapping[str, str]]
-    missing: float
+    missing: float | None
 
     def complete(self, relations: Sequence[str], ids: Ids, least: float) -> pd.DataFrame:
         """The facts of at least that confidence, and the `BEST` in any case."""
@@ -74,7 +74,9 @@ class Inference:
     def _named(self, found: pd.DataFrame) -> pd.DataFrame:
         names = self.names(e for routes in found["evidence"] for route in routes for e in route[0])
         vocabulary = self.model.manifest.vocabulary
-        evidence = [[describe(r, vocabulary, names) for r in routes] for routes in found["evidence"]]
+        evidence = [
+            [describe(r, vocabulary, names) for r in routes] for routes in found["evidence"]
+        ]
         return found.assign(
             evidence=pd.Series(evidence, found.index, object),
             head_name=found["head"].map(names),

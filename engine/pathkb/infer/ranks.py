@@ -30,7 +30,9 @@ def rank(
 
     def coded(facts: Facts) -> pd.DataFrame:
         rows = as_queries(facts, vocabulary)
-        rows = rows.assign(**{end: entities.codes(rows[end].to_numpy()) for end in ("source", "target")})
+        rows = rows.assign(
+            **{end: entities.codes(rows[end].to_numpy()) for end in ("source", "target")}
+        )
         return rows[(rows["source"] >= 0) & (rows["target"] >= 0)]
 
     asked, true = coded(test), coded(concat([test, known, walker.view.hidden]))

@@ -1,6 +1,6 @@
 """Confidence: the share of edges written at that confidence that are true.
 
-Hide h facts for each one kept, and fit the odds that a proposal is a hidden fact. The other
+Hide a share h of the known facts, and fit the odds that a proposal is a hidden fact. The other
 proposals are those that a real run writes. If m facts are missing for each known one, the missing
 ones are among them, m/h times as many as the hidden ones. So their precision is odds * m/h.
 """
@@ -8,67 +8,90 @@ ones are among them, m/h times as many as the hidden ones. So their precision is
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from sklearn.linear_model import LogisticRegression
+from scipy import optimize, sparse, special
 
+from pathkb import defaults
 from pathkb.typing import Array, Floats, Ints
 
 FEATURES = 6
-OWN_WEIGHTS = 0.3  # the scale of a relation's own weights beside the shared ones
-SHARPNESS = 4  # of the bend by which precision approaches its ceiling
+KNOTS = np.linspace(-10, 4, 29)  # log odds
+PRIOR_PROPOSALS = 10  # what a knot's expected rate weighs against the proposals seen there
+SHARPNESS = 8  # of the bend by which precision approaches its ceiling
 
 
 def features(share: Floats, strength: Floats, answers: Ints, affinity: Floats) -> Floats:
     """`share` is the softmax among a query's candidates, and `strength` the log of its divisor."""
-    share = share.clip(1e-12, 1)
-    logit = np.log(share / (1.05 - share))
-    columns = [logit, np.arcsinh(strength), np.log1p(answers), answers == 0, np.log(affinity + 0.01)]
-    return np.stack([*columns, np.ones(len(share))], axis=1)
+    share = share.clip(1e-30, 1)
+    candidate = [np.log(share / (1.05 - share)), np.arcsinh(strength)]
+    source = [np.log1p(answers), answers == 0, np.log(affinity + 0.01)]
+    return np.stack([*candidate, *source, np.ones(len(share))], axis=1)
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
     """Each array has a row for each tree of the model's trie."""
 
-    weights: Floats  # [trees, FEATURES], of the log odds
+    weights: Floats  # [trees, FEATURES]: the features' log odds
+    curve: Floats  # [trees, KNOTS]: the share of hidden facts that was seen at those log odds
     hidden: Floats  # h
+    shortfall: Floats  # the least m that the graph shows
     found: Ints  # the hidden facts among the proposals
 
     @classmethod
-    def fit(cls, tree: Ints, x: Floats, true: Array, weight: Floats, hidden: Floats) -> "Calibration":
-        """Logistic regression with shared weights, from which each relation may depart."""
+    def fit(
+        cls, tree: Ints, x: Floats, true: Array, weight: Floats, hidden: Floats, shortfall: Floats
+    ) -> "Calibration":
         trees = len(hidden)
-        found = np.bincount(tree[true], minlength=trees)
-        weights = np.zeros((trees, FEATURES))
-        if true.any():
-            # One invented false proposal for each relation, as good as its true ones on average:
-            # a few successes do not prove that there are no failures.
-            doubted = np.flatnonzero(found)
-            x = np.concatenate([x, [x[true & (tree == one)].mean(axis=0) for one in doubted]])
-            tree = np.append(tree, doubted)
-            true, weight = (np.append(a, np.full(len(doubted), b)) for a, b in ((true, 0), (weight, 1)))
-            centre = np.append(x[:, :-1].mean(axis=0), 0)
-            own = sparse.csr_array(
-                (
-                    ((x - centre) * OWN_WEIGHTS).ravel(),
-                    (tree[:, None] * FEATURES + np.arange(FEATURES)).ravel(),
-                    np.arange(0, x.size + 1, FEATURES),
-                ),
-                (len(x), trees * FEATURES),
-            )
-            design = sparse.hstack([x - centre, own], format="csr")
-            fitted = LogisticRegression(C=3, solver="newton-cg").fit(design, true, weight)
-            shared, departures = np.split(fitted.coef_[0], [FEATURES])
-            weights = shared + OWN_WEIGHTS * departures.reshape(trees, FEATURES)
-            weights[:, 0] = weights[:, 0].clip(0.01)  # a higher score is never less likely
-            weights[:, -1] += fitted.intercept_[0] - weights @ centre
-        return cls(weights, hidden, found)
+        weights = _log_odds(trees, tree, x, true, weight)
+        curve = _curve(trees, tree, np.einsum("ij,ij->i", x, weights[tree]), true, weight)
+        return cls(weights, curve, hidden, shortfall, np.bincount(tree[true], minlength=trees))
 
-    def confidence(self, tree: int, x: Floats, missing: float) -> Floats:
+    def missing(self, tree: int) -> float:
+        """m, where the user gives none."""
+        return max(defaults.MISSING, float(self.shortfall[tree]))
+
+    def confidence(self, tree: int, x: Floats, missing: float | None) -> Floats:
         ceiling = min(0.99, self.found[tree] / (self.found[tree] + 1))
         if not ceiling:
             return np.zeros(len(x))
-        odds = np.exp((x @ self.weights[tree]).clip(-30, 30))
-        precision = odds * missing / self.hidden[tree]
+        odds = np.exp(np.interp(x @ self.weights[tree], KNOTS, special.logit(self.curve[tree])))
+        precision = np.minimum(odds * (missing or self.missing(tree)) / self.hidden[tree], 10)
         bent: Floats = precision / (1 + (precision / ceiling) ** SHARPNESS) ** (1 / SHARPNESS)
         return bent
+
+
+def _log_odds(trees: int, tree: Ints, x: Floats, true: Array, weight: Floats) -> Floats:
+    """Logistic regression with shared weights, from which each relation may depart."""
+    from sklearn.linear_model import LogisticRegression  # slow to import, and only for training
+
+    if true.all() or not true.any():
+        return np.tile(np.eye(FEATURES)[0], (trees, 1))
+    centre = np.append(x[:, :-1].mean(axis=0), 0)
+    columns = (tree[:, None] * FEATURES + np.arange(FEATURES)).ravel()
+    own = ((x - centre).ravel(), columns, np.arange(0, x.size + 1, FEATURES))
+    design = sparse.hstack([x - centre, sparse.csr_array(own, (len(x), trees * FEATURES))], "csr")
+    fitted = LogisticRegression(solver="newton-cg").fit(design, true, weight)
+    shared, departures = np.split(fitted.coef_[0], [FEATURES])
+    weights: Floats = shared + departures.reshape(trees, FEATURES)
+    weights[:, 0] = weights[:, 0].clip(0.01)  # a higher score is never less likely
+    weights[:, -1] += fitted.intercept_[0] - weights @ centre
+    return weights
+
+
+def _curve(trees: int, tree: Ints, log_odds: Floats, true: Array, weight: Floats) -> Floats:
+    """The true odds level off where a line would go on rising, so count them along the line.
+
+    A relation with few proposals leans on all relations, and those lean on the line, up to evens.
+    """
+    cell = tree * len(KNOTS) + np.digitize(log_odds, (KNOTS[1:] + KNOTS[:-1]) / 2)
+    hits, seen = (
+        np.bincount(cell, counted, trees * len(KNOTS)).reshape(trees, -1)
+        for counted in (weight * true, weight)
+    )
+
+    def rising(hits: Floats, seen: Floats, expected: Floats) -> Floats:
+        rate = (hits + PRIOR_PROPOSALS * expected) / (seen + PRIOR_PROPOSALS)
+        return np.asarray(optimize.isotonic_regression(rate, weights=seen + 1).x)
+
+    pooled = rising(hits.sum(axis=0), seen.sum(axis=0), special.expit(KNOTS.clip(max=0)))
+    return np.array([rising(*counts, pooled) for counts in zip(hits, seen, strict=True)])

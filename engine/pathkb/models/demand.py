@@ -8,7 +8,9 @@ from scipy import sparse
 
 from pathkb.typing import Array, Floats, Ints, Sparse
 
-PLAUSIBLE = 0.1  # of the typical holder's affinity
+# Shares of the typical holder's affinity: to be worth asking about, and to be of the holders' kind.
+PLAUSIBLE, OF_THE_KIND = 0.1, 0.75
+NEARLY_ALL = 0.75  # if this share of a kind has a relation, the rest are taken to be missing it
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,18 @@ class Demand:
     def plausible(self, tree: int, degrees: Sparse) -> Array:
         affinity, answers = self.affinity(tree, degrees)
         return (answers > 0) | (affinity > PLAUSIBLE * self.typical[tree])
+
+    def shortfall(self, degrees: Iterable[Sparse]) -> Floats:
+        """For each tree, the missing facts for each known one that the graph itself shows."""
+        counts = np.zeros((len(self.predicted), 3))
+        for chunk in degrees:
+            for tree, typical in enumerate(self.typical):
+                affinity, answers = self.affinity(tree, chunk)
+                answers = answers[affinity >= OF_THE_KIND * typical]
+                counts[tree] += len(answers), np.count_nonzero(answers), answers.sum()
+        kind, holders, facts = counts.T
+        shown = np.where(holders >= NEARLY_ALL * kind, (kind - holders) / facts.clip(1), 0)
+        return np.asarray(shown.reshape(-1, 2).max(axis=1).repeat(2))  # a relation's two ends
 
 
 def _has(degrees: Sparse) -> Sparse:

@@ -37,7 +37,12 @@ class PathRNN(nn.Module):
         self.table = nn.Embedding(len(trie), 3, sparse=True)
         self.prior = nn.Embedding(trees, steps * 2, sparse=True)
         with torch.no_grad():
-            for weight in (self.table.weight, self.prior.weight, self.output.weight, self.output.bias):
+            for weight in (
+                self.table.weight,
+                self.prior.weight,
+                self.output.weight,
+                self.output.bias,
+            ):
                 weight.zero_()
             # What already is an answer of the relation is a likely answer.
             self.prior.weight.view(trees, steps, 2)[range(trees), (trie.predicted ^ 1).tolist()] = 1

@@ -54,6 +54,9 @@ class RNNScorer:
         if step not in self._weights:
             trees = np.array([self.trie.tree(step)])
             with torch.no_grad():
-                paths, prior = self.network.path_weights(trees)[0], self.network.prior_weights(trees)
+                paths, prior = (
+                    self.network.path_weights(trees)[0],
+                    self.network.prior_weights(trees),
+                )
             self._weights[step] = (paths.numpy(), prior.numpy())
         return self._weights[step]

@@ -17,10 +17,9 @@ from pathkb.parallel import map_shards
 from pathkb.typing import Array, Floats, Ints
 from pathkb_cypher.errors import PathkbError
 from pathkb_cypher.progress import track
-import os
-E=lambda k,d:float(os.environ.get(k,d))
-EPOCHS = int(E("EP",2))
-FEWEST_STEPS = int(E("FS",300))  # a small export gets smaller batches, and then more epochs
+
+EPOCHS = 2
+FEWEST_STEPS = 300  # a small export gets smaller batches, and then more epochs
 LARGEST_BATCH, SMALLEST_BATCH = 128, 16  # queries
 
 
@@ -48,7 +47,9 @@ def choose_device(name: str) -> torch.device:
     gpus = ["cuda", *(f"cuda:{i}" for i in range(torch.cuda.device_count()))]
     available = ["cpu", *(gpus if torch.cuda.is_available() else [])]
     if name not in available:
-        raise PathkbError(f"There is no device '{name}' here. Choose auto or {', '.join(available)}.")
+        raise PathkbError(
+            f"There is no device '{name}' here. Choose auto or {', '.join(available)}."
+        )
     return torch.device(name)
 
 
@@ -59,12 +60,14 @@ def fit(dataset: Dataset, seed: int, device: torch.device) -> PathRNN:
     sparse = [model.table.weight, model.prior.weight]
     dense = [weight for weight in model.parameters() if all(weight is not s for s in sparse)]
     optimisers = [
-        torch.optim.Adam(dense, E("LR",0.01)),
-        torch.optim.Adagrad([{"params": sparse[0], "lr": E("LT",0.3)}, {"params": sparse[1], "lr": E("LP",0.1)}], initial_accumulator_value=E("ACC",0)),
+        torch.optim.Adam(dense, 0.01),
+        torch.optim.Adagrad([{"params": sparse[0], "lr": 0.3}, {"params": sparse[1], "lr": 0.1}]),
     ]
-    size = int(np.clip(sum(dataset.queries) * EPOCHS // FEWEST_STEPS, SMALLEST_BATCH, LARGEST_BATCH))
+    size = int(
+        np.clip(sum(dataset.queries) * EPOCHS // FEWEST_STEPS, SMALLEST_BATCH, LARGEST_BATCH)
+    )
     steps_an_epoch = sum(-(-queries // size) for queries in dataset.queries)
-    epochs = max(EPOCHS, min(int(E("ME",10)), FEWEST_STEPS // steps_an_epoch))
+    epochs = max(EPOCHS, min(10, FEWEST_STEPS // steps_an_epoch))
     steps = epochs * steps_an_epoch
     rates = [  # constant, then falling to zero over the second half
         torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min(1, 2 - 2 * step / steps))

@@ -111,17 +111,15 @@ class CypherWalker(Walker):
         blocked = (entities.degrees[codes] > min(bounds.fan_out, 2**31 - 1)).tolil().rows
         spans = zip(first.tolist(), [*first[1:].tolist(), len(rows)], strict=True)
         nodes = [
-            {"id": id, "walkers": walkers[a:b], "blocked": steps, "hidden": self._hidden.get(id, {})}
+            {
+                "id": id,
+                "walkers": walkers[a:b],
+                "blocked": steps,
+                "hidden": self._hidden.get(id, {}),
+            }
             for id, (a, b), steps in zip(entities.ids[codes], spans, blocked, strict=True)
         ]
-        found = self._db.read(
-            "walk_step",
-            nodes=nodes,
-            follows=[
-                None if steps[0] == ANY else dict.fromkeys(map(str, steps.tolist()), True)
-                for steps in next_steps
-            ],
-            walks=bounds.walks,
-            **self._vocabulary,
-        )
+        keys = [dict.fromkeys(map(str, steps.tolist()), True) for steps in next_steps]
+        batch = {"nodes": nodes, "follows": [None if str(ANY) in key else key for key in keys]}
+        found = self._db.read("walk_step", batch=batch, walks=bounds.walks, **self._vocabulary)
         return pa.table({name: [column] for name, column in found.items()}, _MOVES)

@@ -17,7 +17,7 @@ UNBOUNDED = 2**40
 @dataclass(frozen=True)
 class Bounds:
     length: int  # steps in a path
-    walks: int = 64  # random walks for each path type; fewer exits than walks are all taken
+    walks: int = 256  # random walks for each path type; fewer exits than walks are all taken
     fan_out: int = 1_000  # a step with more exits than this is not taken: hubs end walks
     frontier: int = 32  # entities that a type goes on from; with no guide, for all types together
 

@@ -53,7 +53,9 @@ class SnapshotWalker(Walker):
 
     def _places(self, view: View) -> Ints:
         hidden = as_queries(view.hidden, view.vocabulary)
-        source, target = (self.entities.codes(hidden[end].to_numpy()) for end in ("source", "target"))
+        source, target = (
+            self.entities.codes(hidden[end].to_numpy()) for end in ("source", "target")
+        )
         slot = pd.Index(self._slots).get_indexer(pair_key(source, hidden["step"].to_numpy()))
         return pair_key(slot, target)  # negative, so matching nothing, if the snapshot lacks it
 

@@ -98,7 +98,11 @@ class Walker(ABC):
         chance = mix(seed, entities.hashes[codes])
         for length in range(bounds.length):
             last = levels[-1]
-            follows = trie.follows if guide else (np.arange(len(trie) + 1), np.full(len(trie), ANY, np.int32))
+            follows = (
+                trie.follows
+                if guide
+                else (np.arange(len(trie) + 1), np.full(len(trie), ANY, np.int32))
+            )
             rows = np.flatnonzero(follows[0][last.type + 1] > follows[0][last.type])
             if not len(rows):
                 break
@@ -123,7 +127,9 @@ class Walker(ABC):
                 types = trie.child(frontier.type[walker], step)
             else:
                 trie, types = trie.grown(frontier.type[walker], step)
-            query, types, step = (np.repeat(x, size) for x in (last.query[rows[walker]], types, step))
+            query, types, step = (
+                np.repeat(x, size) for x in (last.query[rows[walker]], types, step)
+            )
             previous = (rows + sum(len(level.query) for level in levels[:-1])).astype(np.int32)[via]
             levels.append(_Level(query, types, target, forward, backward, step, previous))
         return Paths(entities, trie, *map(np.concatenate, zip(*levels, strict=True)))
