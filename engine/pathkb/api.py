@@ -85,9 +85,7 @@ class KnowledgeBase:
         """The rows of a Cypher query, which may change the database only with `write`."""
         db = self._session.announced() if write else self._session.db
         columns, rows = run_query(db, cypher, parameters or {}, write)
-        return pd.DataFrame(
-            rows, columns=columns, dtype=object
-        )  # pandas' guesses would turn 1 to 1.0
+        return pd.DataFrame(rows, columns=columns, dtype=object)  # a null leaves integers whole
 
     def paths(
         self,
@@ -122,7 +120,7 @@ class KnowledgeBase:
         device: str = "auto",
         seed: int | None = None,
     ) -> Path:
-        """Train on the graph or, with no database, on the export `paths`. Gives the model's folder."""
+        """Train on the graph or, with no database, on an export. Gives the model's folder."""
         from pathkb.flow.job import Job
         from pathkb.flow.train import Trainer
 
@@ -202,7 +200,7 @@ class KnowledgeBase:
         device: str = "auto",
         seed: int | None = None,
     ) -> dict[str, float]:
-        """Filtered ranks of the test facts, from both ends. Trains if it must, and writes nothing."""
+        """Filtered ranks of the test facts, from both ends. It trains if it must."""
         from pathkb.flow.evaluate import evaluate
         from pathkb.flow.train import Trainer
 

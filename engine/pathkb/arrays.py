@@ -1,6 +1,6 @@
 """Array idioms that NumPy lacks, and random numbers that depend on a key alone."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -47,6 +47,11 @@ def rank_within(group: Ints, key: Array) -> Ints:
 
 def offsets(lengths: Array) -> Ints:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def groups(table: pd.DataFrame, column: str) -> Iterator[tuple[int, pd.DataFrame]]:
+    """The rows for each value of an integer column, in its order."""
+    return ((int(rows[column].iloc[0]), rows) for _, rows in table.groupby(column))
 
 
 def chunks(values: Array, size: int) -> list[Array]:

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from pathkb_loaders.records import Kind
 from pathkb_loaders.source import MAX_LINE, Source
@@ -37,10 +37,10 @@ class Layout:
 
 def split(lines: Iterable[str], separator: str, quoted: bool) -> "Reader":
     csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     return csv.reader(
         lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True
-    )  # type: ignore[arg-type]
+    )
 
 
 def find_columns(headings: Sequence[str], kind: Kind) -> dict[str, int] | None:

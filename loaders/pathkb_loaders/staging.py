@@ -30,7 +30,8 @@ _MERGED = {
             )::TEXT), 16) AS source
             FROM counted GROUP BY file)
         SELECT DISTINCT source, head, phrase, tail, count FROM counted JOIN digests USING (file)""",
-    "names": "SELECT id, arg_min(name, (file, line)) AS name FROM names WHERE name <> '' GROUP BY id",
+    "names": """
+        SELECT id, arg_min(name, (file, line)) AS name FROM names WHERE name <> '' GROUP BY id""",
 }
 
 

@@ -35,7 +35,13 @@ Walker = Annotated[
 ]
 Device = Annotated[str, Option(help="Where to train: auto, cpu, cuda or cuda:N.")]
 Seed = Annotated[int | None, Option(min=0, max=2**32, help="The same seed gives the same result.")]
-Missing = Annotated[float | None, Option(help="Facts that the graph lacks, for each one that it has. " "Default: 0.1, or more where the graph shows it.")]
+Missing = Annotated[
+    float | None,
+    Option(
+        help="Facts that the graph lacks, for each one that it has. "
+        "Default: 0.1, or more where the graph shows it."
+    ),
+]
 Model = Annotated[Path | None, Option(help="Use the model in this folder, and do not train.")]
 
 
@@ -53,8 +59,8 @@ def demo(seed: Seed = None, json: Json = False) -> None:
 
     outcome = run_demo(seed or 0)
     counts = {"written": len(outcome.edges), "right": int(outcome.edges["right"].sum())}
-    value = {"facts": outcome.facts, "hidden": outcome.hidden, **counts}
-    value |= {"walker": "cypher", "edges": summaries.records(outcome.edges)}
+    edges = summaries.records(outcome.edges)
+    value = {"facts": outcome.facts, "hidden": outcome.hidden, **counts, "edges": edges}
     _print(json, value, summaries.demonstrated(outcome))
 
 
@@ -209,7 +215,7 @@ def query(
     with pathkb.KnowledgeBase(env_file=env_file) as kb:
         frame = kb.query(cypher, write=write)
     rows = summaries.records(frame)
-    _print(json, rows, text.table(list(frame), rows) if rows else ["No rows."])
+    _print(json, rows, text.table(frame.columns.tolist(), rows) if rows else ["No rows."])
 
 
 app.add_typer(db, name="db")

@@ -38,7 +38,8 @@ def completed(result: "Completion", threshold: float) -> list[str]:
     if result.run is None:
         return [f"Dry run: would write {edges}. The best:", "", *best]
     cypher = (
-        f"MATCH (a)-[r:INFERRED {{run: '{result.run}'}}]->(b) RETURN coalesce(a.name, a.id) AS head, "
+        f"MATCH (a)-[r:INFERRED {{run: '{result.run}'}}]->(b) "
+        "RETURN coalesce(a.name, a.id) AS head, "
         "r.relation, coalesce(b.name, b.id) AS tail, r.confidence, r.evidence "
         "ORDER BY r.confidence DESC"
     )
@@ -65,7 +66,7 @@ def demonstrated(outcome: "Outcome") -> list[str]:
         "",
         *text.edges(records(examples), reasons=2),
         "",
-        *text.table(list(outcome.by_relation), by_relation),
+        *text.table(outcome.by_relation.columns.tolist(), by_relation),
         "",
         f"It wrote {written:,} edges, and {right:,} of them are hidden facts: "
         f"{right / max(written, 1):.0%} right, where it expected {found['confidence'].mean():.0%}.",

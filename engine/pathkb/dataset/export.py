@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pathkb.arrays import mix, rank_within, text_hash, uniform
+from pathkb.arrays import groups, mix, rank_within, text_hash, uniform
 from pathkb.dataset.manifest import Manifest
 from pathkb.dataset.shard import Sampler
 from pathkb.dataset.store import Dataset, write_shard
@@ -61,9 +61,9 @@ def export(
     sampler = Sampler(trie, bounds, graph.entities, seed)
 
     def shards() -> Iterator[tuple[int, Walker, pd.DataFrame]]:
-        for fold, of_fold in hidden.groupby("fold"):
-            hiding = walker.under(walker.view.hiding(folds[folds["fold"] == fold]))
-            for number, rows in of_fold.groupby("shard"):
+        for fold, of_fold in groups(hidden, "fold"):
+            hiding = walker.hiding(folds[folds["fold"] == fold])
+            for number, rows in groups(of_fold, "shard"):
                 yield number, hiding, rows
 
     def work(shard: tuple[int, Walker, pd.DataFrame]) -> int:

@@ -22,7 +22,7 @@ class Manifest:
     @classmethod
     def parse(cls, content: dict[str, Any]) -> Self:
         names = {kind: tuple(names) for kind, names in content["vocabulary"].items()}
-        typed = {
+        typed: dict[str, Any] = {
             "relations": tuple(content["relations"]),
             "bounds": Bounds(**content["bounds"]),
             "vocabulary": Vocabulary(**names),

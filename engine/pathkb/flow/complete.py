@@ -26,7 +26,9 @@ class Completion:
     best: pd.DataFrame  # the best few candidates, whether they passed or not
 
 
-def complete(job: Job, folder: Path, least: float, missing: float | None, dry_run: bool) -> Completion:
+def complete(
+    job: Job, folder: Path, least: float, missing: float | None, dry_run: bool
+) -> Completion:
     model = Model.load(folder)
     relations = predictable(model, job.relations)
     if missing is None:

@@ -49,8 +49,8 @@ def survey(scan: Scan, hidden: Facts = NO_FACTS) -> Graph:
 
     def counted(edges: Edges) -> Edges:
         entities.update(edges["head"].unique().tolist(), edges["tail"].unique().tolist())
-        relations.update(edges["relation"][~edges["text"]].value_counts().to_dict())
-        phrases.update(edges["relation"][edges["text"]].value_counts().to_dict())
+        relations.update(edges["relation"][~edges["text"]].tolist())
+        phrases.update(edges["relation"][edges["text"]].tolist())
         return edges
 
     digest = fingerprint(map(counted, visible()))

@@ -35,7 +35,7 @@ class _Shard(NamedTuple):
 def calibrate(scorer: RNNScorer, dataset: Dataset, walker: Walker, ids: Ids) -> Model:
     manifest, folds, predicted = dataset.manifest, dataset.folds, scorer.trie.predicted
     held_out = [folds[folds["fold"] == fold] for fold in range(manifest.calibration_folds)]
-    blind = walker.under(walker.view.hiding(folds[folds["fold"] < manifest.calibration_folds]))
+    blind = walker.hiding(pd.concat(held_out))
     demand = Demand.fit(predicted, (degrees for _, degrees in degrees_of(blind, ids)))
     proposer = Proposer(manifest, scorer, demand)
     each = int(np.clip(QUERIES // len(predicted), 50, 1_500)) // len(held_out)
@@ -49,7 +49,10 @@ def calibrate(scorer: RNNScorer, dataset: Dataset, walker: Walker, ids: Ids) -> 
             keys = _keys(answers["source"].to_numpy(), answers["target"].to_numpy())
             lacking = member(sources, answers["source"].to_numpy())
             holding = member(sources, holders[step])
-            for stratum in (sources[lacking], *(sources[~lacking & k] for k in (holding, ~holding))):
+            for stratum in (
+                sources[lacking],
+                *(sources[~lacking & k] for k in (holding, ~holding)),
+            ):
                 sample = stratum[
                     np.argsort(uniform(manifest.seed, step, text_hash(stratum)))[:each]
                 ]
@@ -65,9 +68,7 @@ def calibrate(scorer: RNNScorer, dataset: Dataset, walker: Walker, ids: Ids) -> 
     jobs = [
         shard
         for facts in held_out
-        for shard in shards(
-            walker.under(walker.view.hiding(facts)), as_queries(facts, manifest.vocabulary)
-        )
+        for shard in shards(walker.hiding(facts), as_queries(facts, manifest.vocabulary))
     ]
     results = track(map_shards(work, jobs), "Calibrating", len(jobs))
     tree, x, true, weight = map(np.concatenate, zip(*results, strict=True))
@@ -75,7 +76,9 @@ def calibrate(scorer: RNNScorer, dataset: Dataset, walker: Walker, ids: Ids) -> 
     hidden = (folds["fold"] < len(held_out)).groupby(folds["relation"]).mean() / len(held_out)
     hidden_share = hidden[[manifest.vocabulary.name(step) for step in predicted]].to_numpy()
     shortfall = demand.shortfall(degrees for _, degrees in degrees_of(walker, ids))
-    return Model(manifest, scorer, demand, Calibration.fit(tree, x, true, weight, hidden_share, shortfall))
+    return Model(
+        manifest, scorer, demand, Calibration.fit(tree, x, true, weight, hidden_share, shortfall)
+    )
 
 
 def _keys(sources: Ids, targets: Ids) -> Array:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from pathkb.arrays import groups
 from pathkb.dataset.manifest import Manifest
 from pathkb.graph.edges import concat
 from pathkb.graph.view import as_queries
@@ -39,7 +40,7 @@ def rank(
 
     def shards() -> Iterator[tuple[int, pd.DataFrame]]:
         size = int(np.clip(CELLS // len(ids), 1, BATCH))
-        for step, rows in asked.groupby("step"):
+        for step, rows in groups(asked, "step"):
             for _, batch in rows.groupby(pd.factorize(rows["source"])[0] // size):
                 yield step, batch
 

@@ -89,7 +89,7 @@ def _curve(trees: int, tree: Ints, log_odds: Floats, true: Array, weight: Floats
         for counted in (weight * true, weight)
     )
 
-    def rising(hits: Floats, seen: Floats, expected: Floats) -> Floats:
+    def rising(hits: Array, seen: Array, expected: Floats) -> Floats:
         rate = (hits + PRIOR_PROPOSALS * expected) / (seen + PRIOR_PROPOSALS)
         return np.asarray(optimize.isotonic_regression(rate, weights=seen + 1).x)
 

@@ -44,7 +44,7 @@ class Demand:
 
     def plausible(self, tree: int, degrees: Sparse) -> Array:
         affinity, answers = self.affinity(tree, degrees)
-        return (answers > 0) | (affinity > PLAUSIBLE * self.typical[tree])
+        return np.asarray((answers > 0) | (affinity > PLAUSIBLE * self.typical[tree]))
 
     def shortfall(self, degrees: Iterable[Sparse]) -> Floats:
         """For each tree, the missing facts for each known one that the graph itself shows."""

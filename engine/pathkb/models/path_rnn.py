@@ -71,7 +71,8 @@ class PathRNN(nn.Module):
 
     def prior_weights(self, trees: Ints) -> Tensor:
         """Step s of trees[i] has the row i * steps + s."""
-        return self.prior(self.tensor(trees)).view(-1, 2)
+        weights: Tensor = self.prior(self.tensor(trees))
+        return weights.view(-1, 2)
 
     def tensor(self, values: Ints | Floats) -> Tensor:
         return torch.tensor(values, device=self.output.weight.device)

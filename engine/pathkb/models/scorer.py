@@ -48,7 +48,7 @@ class RNNScorer:
         weights = self._weights_of(step)[1].take(degrees.indices, axis=0)
         terms = np.einsum("ij,ij->i", weights, degree_features(degrees.data))
         entity = np.repeat(np.arange(degrees.shape[0]), np.diff(degrees.indptr))
-        return np.bincount(entity, terms, degrees.shape[0])
+        return np.bincount(entity, terms, degrees.shape[0]).astype(float)
 
     def _weights_of(self, step: int) -> tuple[Floats, Floats]:
         if step not in self._weights:

@@ -24,10 +24,10 @@ LARGEST_BATCH, SMALLEST_BATCH = 128, 16  # queries
 
 
 class Terms(NamedTuple):
-    """A sparse sum for each candidate: of weights[index] · features, over the rows it owns."""
+    """A sparse sum for each candidate: of weights[row] · features, over the terms it owns."""
 
     owner: Ints
-    index: Ints
+    row: Ints
     features: Floats
 
 
@@ -73,10 +73,11 @@ def fit(dataset: Dataset, seed: int, device: torch.device) -> PathRNN:
         torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: min(1, 2 - 2 * step / steps))
         for optimiser in optimisers
     ]
-    with torch.sparse.check_sparse_tensor_invariants(False), _one_thread():
+    unchecked = torch.sparse.check_sparse_tensor_invariants(False)  # type: ignore[no-untyped-call]
+    with unchecked, _one_thread():
         for batch in track(_batches(dataset, size, epochs, seed), "Training", steps):
             model.zero_grad()
-            _loss(model, batch).backward()
+            torch.autograd.backward(_loss(model, batch))
             torch.nn.utils.clip_grad_norm_(dense, 1.0)
             for optimiser, rate in zip(optimisers, rates, strict=True):
                 optimiser.step()
@@ -88,7 +89,7 @@ def _loss(model: PathRNN, batch: Batch) -> Tensor:
     """Softmax of each true answer against its query's false ones."""
 
     def total(weights: Tensor, terms: Terms, shift: Ints) -> Tensor:
-        rows = weights.index_select(0, model.tensor(terms.index + shift[batch.tree][terms.owner]))
+        rows = weights.index_select(0, model.tensor(terms.row + shift[batch.tree][terms.owner]))
         values = (rows * model.tensor(terms.features)).sum(dim=1)
         return values.new_zeros(len(batch.query)).index_add(0, model.tensor(terms.owner), values)
 

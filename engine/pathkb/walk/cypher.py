@@ -1,9 +1,8 @@
 """Walks in the database, by queries/walk_step.cypher. The graph is not copied."""
 
-import copy
 from collections import Counter, defaultdict
 from itertools import chain
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -45,11 +44,6 @@ class CypherWalker(Walker):
         nobody = sparse.csr_array((0, view.vocabulary.size), dtype=np.int32)
         self.entities = Entities(np.empty(0, object), nobody)
         self._show(view)
-
-    def under(self, view: View) -> Self:
-        other = copy.copy(self)
-        other._show(view)
-        return other
 
     def _show(self, view: View) -> None:
         self.view = view
@@ -122,4 +116,4 @@ class CypherWalker(Walker):
         keys = [dict.fromkeys(map(str, steps.tolist()), True) for steps in next_steps]
         batch = {"nodes": nodes, "follows": [None if str(ANY) in key else key for key in keys]}
         found = self._db.read("walk_step", batch=batch, walks=bounds.walks, **self._vocabulary)
-        return pa.table({name: [column] for name, column in found.items()}, _MOVES)
+        return pa.table({name: [column] for name, column in dict(found).items()}, _MOVES)

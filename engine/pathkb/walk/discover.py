@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pathkb.arrays import chunks, member, pair_key, rank_within, uniform
+from pathkb.arrays import chunks, groups, member, pair_key, rank_within, uniform
 from pathkb.graph.edges import fact_hash
 from pathkb.parallel import map_shards
 from pathkb.typing import Array, Facts, Ints
@@ -34,8 +34,8 @@ def discover(
     """
 
     def shards() -> Iterator[tuple[Walker, Facts]]:
-        for fold, facts in sample.groupby("fold"):
-            hiding = walker.under(walker.view.hiding(folds[folds["fold"] == fold]))
+        for fold, facts in groups(sample, "fold"):
+            hiding = walker.hiding(folds[folds["fold"] == fold])
             for rows in chunks(np.arange(len(facts)), BATCH):
                 yield hiding, facts.iloc[rows]
 
@@ -54,7 +54,7 @@ def discover(
         if len(found) >= 200:
             found = [_total(found)]
     trees = {}
-    for step, support in _total(found).groupby("predicted") if found else ():
+    for step, support in groups(_total(found), "predicted") if found else ():
         paths = support.filter(like="step").to_numpy()
         forward, inverse = (_best(paths, support[end].to_numpy(), types) for end in _ENDS)
         trees[step] = [(ANY,), *forward]
@@ -124,7 +124,8 @@ def _is_simple(heads: Paths, left: Ints, tails: Paths, right: Ints, half: int) -
             rows = np.where(rows >= 0, paths.previous[rows], -1)
     visited = np.sort(inner, axis=0)
     repeats = ((visited[1:] == visited[:-1]) & (visited[1:] >= 0)).sum(axis=0)
-    return repeats <= (heads.target[heads.query[left]] == tails.target[tails.query[right]])
+    own_answer = heads.target[heads.query[left]] == tails.target[tails.query[right]]
+    return np.asarray(repeats <= own_answer)
 
 
 def _total(supports: list[pd.DataFrame]) -> pd.DataFrame:

@@ -1,8 +1,5 @@
 """Walks on a compact copy of the graph in memory."""
 
-import copy
-from typing import Self
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -35,11 +32,6 @@ class SnapshotWalker(Walker):
         self._slots, self._slot_of = np.unique(slot, return_inverse=True)
         self.entities = Entities(graph.entities, None)
         self._show(view)
-
-    def under(self, view: View) -> Self:
-        other = copy.copy(self)
-        other._show(view)
-        return other
 
     def _show(self, view: View) -> None:
         visible = ~member(pair_key(self._slot_of, self._all_neighbours), self._places(view))

@@ -1,5 +1,6 @@
 """The walk itself. A subclass says only where walkers go in one step."""
 
+import copy
 from abc import ABC, abstractmethod
 from typing import NamedTuple, Self
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from pathkb.arrays import mix, pair_key
 from pathkb.graph.view import View
-from pathkb.typing import Floats, Ids, Ints, Sparse
+from pathkb.typing import Facts, Floats, Ids, Ints, Sparse
 from pathkb.walk import kernels
 from pathkb.walk.paths import UNBOUNDED, Bounds, Entities, Paths
 from pathkb.walk.trie import ANY, Trie
@@ -29,8 +30,8 @@ class Moves(NamedTuple):
     walker: Ints
     step: Ints
     degree: Ints  # the step's exits
-    start: Ints  # the exits taken are targets[start : start + count], in the order of their ids
-    count: Ints
+    start: Ints  # the exits taken are targets[start : start + taken], in the order of their ids
+    taken: Ints
     targets: Ints
 
 
@@ -52,8 +53,8 @@ class Walker(ABC):
     entities: Entities  # those that every walk's vocabulary begins with
 
     @abstractmethod
-    def under(self, view: View) -> Self:
-        """The same graph through another view with the same vocabulary."""
+    def _show(self, view: View) -> None:
+        """Walk this view from now on. Its vocabulary is the one that the walker was made with."""
 
     @abstractmethod
     def _degrees(self, ids: Ids) -> Sparse:
@@ -68,6 +69,12 @@ class Walker(ABC):
         Of d exits sorted by id, a walker takes n = min(d, ceil(probability * walks)): those at
         (i * d + random % d) // n. So each is as likely, and all are taken when n = d.
         """
+
+    def hiding(self, facts: Facts) -> Self:
+        """Another walker, to which these facts are hidden as well."""
+        other = copy.copy(self)
+        other._show(self.view.hiding(facts))
+        return other
 
     def locate(self, ids: Ids, entities: Entities | None = None) -> tuple[Ints, Entities]:
         """The codes of these ids, in a vocabulary that extends `entities`."""

@@ -1,0 +1,43 @@
+"""Running the installed command in a fresh workspace, as a user would, with time and memory."""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+PATHKB = str(Path(sys.executable).with_name("pathkb"))
+
+
+@contextlib.contextmanager
+def fresh_workspace() -> Iterator[Path]:
+    for name in [name for name in os.environ if name.startswith("NEO4J_")]:
+        del os.environ[name]
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["PATHKB_WORKSPACE"] = folder
+        yield Path(folder)
+
+
+def pathkb(*arguments: object) -> tuple[Any, str]:
+    """The command's JSON, and its cost in words. The time includes the server's start and stop."""
+    started = time.monotonic()
+    command = [PATHKB, *map(str, arguments), "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"failed: {' '.join(command)}")
+    cost = f"{time.monotonic() - started:.0f} s, {usage.ru_maxrss / 2**20:.1f} GB"
+    return json.loads(output), cost
+
+
+def load_arguments(data: Path) -> list[object]:
+    """train.tsv.gz, and the text and names that the folder has."""
+    text = [word for file in data.glob("*text.tsv.gz") for word in ("--text", file)]
+    names = [word for file in data.glob("names.tsv.gz") for word in ("--names", file)]
+    return ["load", data / "train.tsv.gz", *text, *names]

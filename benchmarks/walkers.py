@@ -1,0 +1,54 @@
+"""Three-step (source, path type, target) entries a second, on all cores, at the default bounds.
+
+Guided walks follow the path types found for one relation, as training and inference do.
+Unguided ones take every type.
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+
+from harness import fresh_workspace, load_arguments, pathkb
+from pathkb.arrays import chunks
+from pathkb.flow.job import Job
+from pathkb.infer.proposals import BATCH
+from pathkb.parallel import map_shards
+from pathkb.session import Session
+from pathkb.walk.paths import Bounds
+from pathkb.workspace import Workspace
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("data", type=Path)
+parser.add_argument("--relation", default="/people/person/nationality")
+arguments = parser.parse_args()
+
+
+def rate(walker, sources, trie):
+    def count(batch):
+        guide = trie and (trie, np.full(len(batch), trie.predicted[0]))
+        paths = walker.walk(batch, Bounds(3), 0, guide)
+        return np.count_nonzero(paths.trie.length[paths.type] == 3)
+
+    count(sources[:BATCH])  # the first call compiles
+    started = time.monotonic()
+    return sum(map_shards(count, chunks(sources, BATCH))) / (time.monotonic() - started)
+
+
+with fresh_workspace():
+    pathkb(*load_arguments(arguments.data))
+    workspace = Workspace()
+    session = Session(workspace, None, None, None, True)
+    try:
+        job = Job(session.db, [arguments.relation], "snapshot")
+        with workspace.scratch() as folder:
+            dataset = job.export(folder, 0)
+        facts = dataset.folds[dataset.folds["relation"] == arguments.relation]
+        heads = facts["head"].unique().to_numpy(object)
+        cypher = Job(session.db, [arguments.relation], "cypher").walker()
+        for walker, sources in ((cypher, heads[:1024]), (job.walker(), np.tile(heads, 4))):
+            for kind, trie in (("guided", dataset.trie), ("unguided", None)):
+                print(f"{walker.name}, {kind}: {rate(walker, sources, trie):,.0f} entries/s")
+    finally:
+        session.close()

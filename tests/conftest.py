@@ -1,0 +1,98 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import pathkb
+from pathkb.session import Session
+from pathkb.workspace import Workspace
+from pathkb_cypher.local.server import LocalServer
+from samples import World
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+# The tests start their own server, and must never reach the one that the environment names.
+for name in [name for name in os.environ if name.startswith(("NEO4J_", "PATHKB_WORKSPACE"))]:
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def shared_workspace(tmp_path_factory):
+    return Workspace(tmp_path_factory.mktemp("shared"))
+
+
+@pytest.fixture(scope="session")
+def address(shared_workspace):
+    with LocalServer(shared_workspace.server).use() as address:
+        yield address
+
+
+@pytest.fixture(scope="session")
+def shared_db(shared_workspace, address):
+    session = Session(shared_workspace, None, None, None, True)
+    yield session.db
+    session.close()
+
+
+@pytest.fixture
+def db(shared_db):
+    """The shared server, emptied."""
+    shared_db.driver.execute_query("MATCH (n) DETACH DELETE n")
+    return shared_db
+
+
+@pytest.fixture
+def kb(db, tmp_path):
+    return pathkb.KnowledgeBase(db.driver, workspace=tmp_path / "workspace", yes=True)
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes rows as a tab-separated file, or text or bytes as they are."""
+
+    def write(content, name=None):
+        path = tmp_path / (name or f"file{len(list(tmp_path.iterdir()))}.tsv")
+        if not isinstance(content, str | bytes):
+            content = "".join("\t".join(map(str, row)) + "\n" for row in content)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def world():
+    return World()
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs the installed command in the test's folder. With wait=False, gives the process."""
+
+    def run(*arguments, wait=True, stdin=subprocess.DEVNULL, **environment):
+        process = subprocess.Popen(
+            [Path(sys.executable).with_name("pathkb"), *map(str, arguments)],
+            cwd=tmp_path,
+            env=os.environ | {name: str(value) for name, value in environment.items()},
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        if not wait:
+            return process
+        out, err = process.communicate(timeout=300)
+        assert "Traceback" not in err
+        return subprocess.CompletedProcess(arguments, process.returncode, out, err)
+
+    return run
+
+
+@pytest.fixture
+def own_server(address, db):
+    """The environment of a user whose own server is the shared one."""
+    return {"NEO4J_URI": address.uri, "NEO4J_PASSWORD": address.password}

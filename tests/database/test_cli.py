@@ -1,0 +1,101 @@
+import json
+import re
+import shlex
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture
+def run(cli, own_server):
+    def run(*arguments):
+        done = cli(*arguments, **own_server)
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout) if "--json" in arguments else done.stdout
+
+    return run
+
+
+def test_the_whole_flow(run, write, world, tmp_path, own_server):
+    relation = ("--relation", "citizen of")
+    assert "910 in 4 relations" in run(
+        "load", write(world.known), "--names", write(world.names), "--yes"
+    )
+    run("paths", "--out", "export", *relation, "--walker", "snapshot")
+    model = run("train", "--paths", "export", "--json")["model"]
+
+    shown = run("complete", *relation)
+    assert re.search(r"0\.\d\d  Person \d+ -citizen of-> country\d\n +because Person", shown)
+    assert len(run(*shlex.split(shown.splitlines()[-1])[1:], "--json")) == 30
+    result = run("complete", *relation, "--json")
+    assert result.keys() >= {"run", "written", "walker"}
+    assert (result["model"], result["written"]) == (model, run("stats", "--json")["inferred"])
+    assert re.match(
+        r"(?s)No candidate .*because", run("complete", *relation, "--min-confidence", 1)
+    )
+
+    answer = run("predict", "--head", "Person 10", *relation, "--json")[0]
+    assert (answer["head"], answer["relation"], answer["tail"]) == world.held_out[1]
+    assert answer.keys() >= {"confidence", "evidence"}
+    figures = run("evaluate", "--test", write(world.held_out), "--json")
+    assert figures.keys() >= {"mrr", "hits@1", "hits@3", "hits@10", "queries", "seconds"}
+    password = own_server["NEO4J_PASSWORD"].encode()
+    assert not any(password in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+
+
+def test_stored_text_cannot_steer_the_terminal(run):
+    cypher = "RETURN '[red]\\u001b[2J' AS name, 0.0 / 0.0 AS number"
+    assert "[red]\\x1b[2J" in run("query", cypher)
+    assert run("query", cypher, "--json") == [{"name": "[red]\x1b[2J", "number": None}]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "load absent.tsv",
+        "load",
+        "stats --env-file absent",
+        "complete --walker magic",
+        "complete --missing 0",
+        "predict --relation r",
+        "train --paths absent",
+        "nonsense",
+    ],
+)
+def test_an_error_is_one_line_and_starts_no_server(cli, arguments, tmp_path):
+    done = cli(*arguments.split())
+    assert done.returncode != 0
+    assert (done.stdout, done.stderr[:7], done.stderr.count("\n")) == ("", "Error: ", 1)
+    assert not (tmp_path / ".pathkb/neo4j").exists()
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys, pathkb.cli.main; print({'numpy', 'neo4j', 'torch'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_the_demo_finds_hidden_facts_and_touches_nothing_else(cli, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as theirs:
+        done = cli("demo", NEO4J_URI=f"bolt://127.0.0.1:{theirs.getsockname()[1]}")
+        theirs.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            theirs.accept()
+    written, right = map(int, re.search(r"wrote (\d+) edges, and (\d+) of", done.stdout).groups())
+    assert right >= max(80, 0.85 * written)
+    assert "because" in done.stdout
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_python_examples_in_the_docs_run(own_server, write, world, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, value in own_server.items():
+        monkeypatch.setenv(name, value)
+    write(world.known, "facts.tsv"), write(world.names, "names.tsv")
+    page = Path(__file__).parents[2] / "docs/python.md"
+    scope = {}
+    for example in re.findall(r"(?s)```python\n(.*?)```", page.read_text()):
+        exec(example, scope)
+    assert scope["result"].written == len(world.held_out)

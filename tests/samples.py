@@ -1,0 +1,41 @@
+"""Made-up graphs."""
+
+import random
+
+import pandas as pd
+
+from pathkb.graph.edges import FACT
+from pathkb.graph.survey import survey
+
+
+def frame(facts):
+    return pd.DataFrame(list(facts), columns=FACT, dtype="str")
+
+
+def graph_of(facts, mentions=()):
+    edges = pd.concat([frame(facts).assign(text=False), frame(mentions).assign(text=True)])
+    return survey(lambda: [edges.reset_index(drop=True)])
+
+
+def random_facts(entities, relations, count, seed=0):
+    pick = random.Random(seed).randrange
+    drawn = (
+        (f"e{pick(entities)}", f"r{pick(relations)}", f"e{pick(entities)}") for _ in range(count)
+    )
+    return sorted(set(drawn))
+
+
+class World:
+    """People are citizens of the country of their birthplace. A tenth of that is held out."""
+
+    def __init__(self, people=300, prefix=""):
+        pick = random.Random(1).randrange
+        self.known = [(f"{prefix}city{i}", "in", f"{prefix}country{i % 10}") for i in range(40)]
+        self.held_out = []
+        for i in range(people):
+            person, city = f"{prefix}p{i}", pick(40)
+            self.known += [(person, "born in", f"{prefix}city{city}")]
+            self.known += [(person, "likes", f"{prefix}food{pick(15)}")]
+            citizen = (person, "citizen of", f"{prefix}country{city % 10}")
+            (self.known if i % 10 else self.held_out).append(citizen)
+        self.names = [(f"{prefix}p{i}", f"Person {i}") for i in range(people)]

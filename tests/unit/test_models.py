@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+import torch
+from scipy import sparse
+
+from pathkb import PathkbError
+from pathkb.models.confidence import Calibration, features
+from pathkb.models.demand import Demand
+from pathkb.models.path_rnn import PathRNN
+from pathkb.models.training import choose_device
+from pathkb.walk.trie import Trie
+
+
+def test_the_rnn_along_the_trie_equals_the_rnn_on_each_path():
+    trie = Trie.of({0: [(2, 3, 1), (2, 0), (4,)], 1: [(3,)], 2: [(1, 1), (5, 0, 2)]})
+    torch.manual_seed(0)
+    model = PathRNN(trie, 6)
+    for weight in model.parameters():
+        torch.nn.init.normal_(weight)
+    weights, shift = model.path_weights(np.array([0, 2]))
+    for place, tree in enumerate([0, 2]):
+        types = np.arange(trie.starts[tree], trie.starts[tree + 1])
+        for type, steps in zip(types, trie.sequences(types, 3), strict=True):
+            state = model.start.weight[tree]
+            for step in steps[steps >= 0]:
+                state = model.cell(model.step.weight[step + 1], state)
+            expected = model.output(state * model.gate.weight[tree]) + model.table.weight[type]
+            assert torch.allclose(weights[type + shift[place]], expected, atol=1e-4)
+
+
+def test_auto_takes_a_gpu_if_there_is_one():
+    assert choose_device("auto").type == ("cuda" if torch.cuda.is_available() else "cpu")
+    with pytest.raises(PathkbError, match="no device 'cuda:99'"):
+        choose_device("cuda:99")
+
+
+def calibrated(shares, true):
+    x = features(shares, np.zeros(len(true)), np.zeros(len(true), int), np.ones(len(true)))
+    trees, ones = np.zeros(len(true), int), np.ones(len(true))
+    return Calibration.fit(trees, x, true, ones, np.array([0.1]), np.zeros(1)), x
+
+
+def test_confidence_is_the_odds_of_a_hidden_fact_times_m_over_h():
+    shares = np.repeat([0.01, 0.5, 0.99], 6000)
+    true = np.concatenate([np.arange(6000) % each == 0 for each in (21, 3, 3)])  # levels off
+    calibration, x = calibrated(shares, true)
+    assert calibration.confidence(0, x[::6000], 0.1) == pytest.approx([0.05, 0.5, 0.5], abs=0.05)
+    assert calibration.confidence(0, x[::6000], 0.05)[2] == pytest.approx(0.25, abs=0.02)
+    assert calibration.confidence(0, x, 100).max() < 1
+
+
+@pytest.mark.parametrize(("found", "most"), [(0, 0), (1, 0.5), (3, 0.75)])
+def test_few_hidden_facts_back_little_confidence(found, most):
+    calibration, x = calibrated(np.repeat([0.99, 0.01], [found, 20]), np.arange(found + 20) < found)
+    assert calibration.confidence(0, x, 1).max() <= most
+
+
+@pytest.mark.parametrize(("holders", "shortfall"), [(80, 0.25), (100, 0), (40, 0)])
+def test_a_relation_that_nearly_all_of_a_kind_have_shows_what_is_missing(holders, shortfall):
+    degrees = np.zeros((150, 4), int)  # 100 people with step 2, and 50 films with step 3
+    degrees[:holders, 0] = degrees[:100, 2] = degrees[100:, 3] = 1
+    degrees = sparse.csr_array(degrees)
+    demand = Demand.fit(np.array([0, 1]), [degrees])
+    assert demand.plausible(0, degrees).tolist() == [True] * 100 + [False] * 50
+    assert demand.shortfall([degrees])[0] == shortfall
