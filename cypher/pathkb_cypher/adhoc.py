@@ -18,15 +18,17 @@ def run_query(
     """The column names, and the rows as plain values."""
     with db.session(neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS) as session:
         # A read transaction only routes; the plan tells whether a query can change anything.
-        if not write and _kind(session, cypher, parameters) != "r":
+        if not write and not _only_reads(session, cypher, parameters):
             raise PathkbError("This query can change the database. To allow that, pass --write.")
         result = session.run(neo4j.Query(cypher, METADATA), dict(parameters))
         return list(result.keys()), [[_plain(value) for value in row] for row in result]
 
 
-def _kind(session: neo4j.Session, cypher: str, parameters: Mapping[str, Any]) -> str | None:
+def _only_reads(session: neo4j.Session, cypher: str, parameters: Mapping[str, Any]) -> bool:
     explained = "EXPLAIN " + re.sub(r"(?i)^\s*(PROFILE|EXPLAIN)\b", "", cypher)
-    return session.run(neo4j.Query(explained, METADATA), dict(parameters)).consume().query_type
+    kind = session.run(neo4j.Query(explained, METADATA), dict(parameters)).consume().query_type
+    # Neo4j gives all administration commands the kind "s", also those that only list.
+    return kind == "r" or (kind == "s" and cypher.upper().split()[0] == "SHOW")
 
 
 def _plain(value: Any) -> Any:

@@ -38,13 +38,19 @@ def configured_address(env_file: Path | None) -> Address | None:
         return None
     if "@" in uri:
         raise PathkbError("NEO4J_URI holds credentials. Use NEO4J_USERNAME and NEO4J_PASSWORD.")
+    if not re.fullmatch(
+        r"(bolt|neo4j)(\+ssc|\+s)?://(\[[\w:]+\]|[\w.-]+)(:\d{1,5})?/?(\?.+)?", uri
+    ):
+        raise PathkbError(
+            f"NEO4J_URI is {uri}, which is no Neo4j address. Write neo4j://HOST:7687."
+        )
     username = settings.get("NEO4J_USERNAME") or "neo4j"
     database = settings.get("NEO4J_DATABASE") or None
     return Address(uri, username, settings.get("NEO4J_PASSWORD"), database)
 
 
 def open_driver(address: Address) -> neo4j.Driver:
-    try:
+    with plain_errors(address.uri):
         return neo4j.GraphDatabase.driver(
             address.uri,
             auth=(address.username, address.password) if address.password else None,
@@ -53,10 +59,6 @@ def open_driver(address: Address) -> neo4j.Driver:
             max_transaction_retry_time=10,
             telemetry_disabled=True,
         )
-    except (exceptions.ConfigurationError, ValueError):
-        raise PathkbError(
-            f"NEO4J_URI is {address.uri}, which is no Neo4j address. Write it as neo4j://HOST:7687."
-        ) from None
 
 
 def check_version(agent: str, where: str) -> None:

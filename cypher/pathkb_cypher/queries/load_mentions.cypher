@@ -3,6 +3,7 @@ UNWIND range(0, size($head) - 1) AS i
 MATCH {{ graph.node("head", "$head[i]") }}
 MATCH {{ graph.node("tail", "$tail[i]") }}
 MERGE (head)-[mention:{{ graph.mention }} {phrase: $phrase[i]}]->(tail)
-WITH mention, i, coalesce(mention.sources, []) AS sources
-WHERE NOT $source[i] IN sources
-SET mention.count = coalesce(mention.count, 0) + $count[i], mention.sources = sources + $source[i]
+WITH mention, i
+WHERE NOT $source[i] IN coalesce(mention.sources, [])
+SET mention.count = coalesce(mention.count, 0) + $count[i],
+    mention.sources = coalesce(mention.sources, []) + $source[i]

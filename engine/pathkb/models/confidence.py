@@ -83,11 +83,14 @@ def _curve(trees: int, tree: Ints, log_odds: Floats, true: Array, weight: Floats
 
     A relation with few proposals leans on all relations, and those lean on the line, up to evens.
     """
-    cell = tree * len(KNOTS) + np.digitize(log_odds, (KNOTS[1:] + KNOTS[:-1]) / 2)
-    hits, seen = (
-        np.bincount(cell, counted, trees * len(KNOTS)).reshape(trees, -1)
-        for counted in (weight * true, weight)
-    )
+    place = np.interp(log_odds, KNOTS, np.arange(len(KNOTS))).clip(max=len(KNOTS) - 1.001)
+    below, part = tree * len(KNOTS) + place.astype(int), place % 1
+
+    def at_knots(amount: Array) -> Array:
+        cells, parts = np.append(below, below + 1), np.append(amount * (1 - part), amount * part)
+        return np.bincount(cells, parts, trees * len(KNOTS)).reshape(trees, -1)
+
+    hits, seen = at_knots(weight * true), at_knots(weight)
 
     def rising(hits: Array, seen: Array, expected: Floats) -> Floats:
         rate = (hits + PRIOR_PROPOSALS * expected) / (seen + PRIOR_PROPOSALS)
