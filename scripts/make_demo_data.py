@@ -29,7 +29,9 @@ for code, country in countries.items():
     for language in filter(None, country["languages"].split(",")[:3]):
         facts.add((here, "language", f"language/{language.split('-')[0]}"))
     if country["currencycode"]:
-        facts.add((here, "currency", f"currency/{country['currencycode']}"))
+        currency = f"currency/{country['currencycode']}"
+        names[currency] = f"{country['currencyname']} ({country['currencycode']})"
+        facts.add((here, "currency", currency))
 
 for city in source.get_cities().values():
     if city["population"] < SMALLEST_CITY:

@@ -7,21 +7,26 @@ from typing import Any
 import neo4j
 
 from pathkb_cypher.connection import check_version, plain_errors
-from pathkb_cypher.schema import Schema, query_text
+from pathkb_cypher.schema import Schema, Types, query_text
 
 METADATA = {"app": "pathkb"}  # shown by SHOW TRANSACTIONS
 
 
 class Database:
     def __init__(
-        self, driver: neo4j.Driver, name: str | None, where: str, schema: Schema | None = None
+        self,
+        driver: neo4j.Driver,
+        name: str | None,
+        where: str | None = None,
+        schema: Schema | None = None,
     ) -> None:
         """`where` names the server in messages. A `name` of None is the user's home database."""
-        self.driver, self.name, self.where = driver, name, where
+        self.driver, self.name, self.where = driver, name, where or "the driver's server"
         self.schema = schema or Schema()
         with self.session(neo4j.READ_ACCESS) as session:
             summary = session.run("RETURN 1").consume()
-        check_version(summary.server.agent, where)
+        self.where = where or f"Neo4j at {summary.server.address}"
+        check_version(summary.server.agent, self.where)
         self.name = summary.database
 
     def __str__(self) -> str:
@@ -41,15 +46,17 @@ class Database:
         ):
             yield session
 
-    def stream(self, query: str, /, **parameters: Any) -> Iterator[neo4j.Record]:
+    def stream(
+        self, query: str, types: Types | None = None, /, **parameters: Any
+    ) -> Iterator[neo4j.Record]:
         """The rows of a reading query, as they arrive."""
         with self.session(neo4j.READ_ACCESS) as session:
-            text = query_text(query, self.schema)
+            text = query_text(query, self.schema, types)
             yield from session.run(neo4j.Query(text, METADATA), parameters)
 
-    def read(self, query: str, /, **parameters: Any) -> neo4j.Record:
+    def read(self, query: str, types: Types | None = None, /, **parameters: Any) -> neo4j.Record:
         """The row of a query that gives exactly one."""
-        (row,) = self.stream(query, **parameters)
+        (row,) = self.stream(query, types, **parameters)
         return row
 
     def write(

@@ -9,6 +9,9 @@ VERSION = 1
 RUN_PREFIX = "pathkb-"  # marks the inferred edges that are ours
 
 
+Types = tuple[tuple[str, ...], tuple[str, ...]]  # of relationships to read: outgoing, incoming
+
+
 @dataclass(frozen=True)
 class Schema:
     label: str = "Entity"
@@ -29,9 +32,9 @@ _templates = jinja2.Environment(
 _templates.filters["quote"] = quote
 
 
-@functools.cache
-def query_text(name: str, schema: Schema) -> str:
-    """The query in queries/NAME.cypher. Only the schema enters its text; data go as parameters."""
-    context = {"schema": schema, "run_prefix": RUN_PREFIX}
+@functools.lru_cache(1000)
+def query_text(name: str, schema: Schema, types: Types | None = None) -> str:
+    """The query in queries/NAME.cypher. Only quoted names enter its text; data go as parameters."""
+    context = {"schema": schema, "run_prefix": RUN_PREFIX, "types": types}
     macros = _templates.get_template("_macros.cypher").make_module(context)
     return "CYPHER 5\n" + _templates.get_template(f"{name}.cypher").render(context, graph=macros)

@@ -34,7 +34,7 @@ class Session:
     @cached_property
     def db(self) -> Database:
         if self._driver:
-            return Database(self._driver, self._database, "the driver's Neo4j")
+            return Database(self._driver, self._database)
         if self._address:
             driver = self._opened.enter_context(open_driver(self._address))
             name = self._database or self._address.database

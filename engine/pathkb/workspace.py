@@ -28,11 +28,11 @@ class Workspace:
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Path]:
         self.create()
-        for old in self.root.glob("scratch-*-*"):  # left by a command that was killed
+        for old in self.root.glob(".pathkb_scratch-*-*"):  # left by a command that was killed
             owner = old.name.split("-")[1]
             if owner.isdigit() and not psutil.pid_exists(int(owner)):
                 shutil.rmtree(old, ignore_errors=True)
-        prefix = f"scratch-{os.getpid()}-"
+        prefix = f".pathkb_scratch-{os.getpid()}-"
         with tempfile.TemporaryDirectory(
             prefix=prefix, dir=self.root, ignore_cleanup_errors=True
         ) as folder:

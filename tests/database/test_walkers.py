@@ -160,11 +160,12 @@ def test_sampling_is_unbiased(walkers):
 
 
 def test_a_hub_yields_a_bounded_number_of_paths(walkers):
-    facts = [(f"x{i}", "r", "hub") for i in range(3000)] + [("hub", "s", "capital")]
-    for walker in walkers(facts):
+    facts = [(f"x{i}", "r", "hub") for i in range(12_000)] + [("hub", "a`b\\u0060", "capital")]
+    for walker in walkers(facts, [("y", "near", "hub"), ("z", "near", "hub")]):
         closed = rows(walker, ["x0"], Bounds(2))
-        assert {target for _, _, target in closed} == {"x0", "hub", "capital"}
-        sampled = rows(walker, ["x0"], Bounds(2, walks=50, fan_out=3000))
+        assert {target for _, _, target in closed} == {"x0", "hub", "capital", "y", "z"}
+        assert len(rows(walker, ["hub"], Bounds(2, fan_out=0))) == 1
+        sampled = rows(walker, ["x0"], Bounds(2, walks=50, fan_out=12_000))
         beyond = [p for (_, type, _), (p, _) in sampled.items() if type[1:] == (("r", True),)]
         assert (len(beyond), sum(beyond)) == (50, pytest.approx(1))
 

@@ -65,6 +65,7 @@ class LocalServer:
     def _turn(self) -> FileLock:
         self.process.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._users.mkdir(exist_ok=True)
+        (self.process.home / ".gitignore").write_text("*\n")  # the password lives here
         return FileLock(self.process.home / "lock")
 
     def _stop_if_idle(self) -> None:

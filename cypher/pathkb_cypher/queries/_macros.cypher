@@ -35,12 +35,15 @@ head([words IN [split({{ edge }}.phrase, ' ')] |
 {%- endmacro %}
 
 {# Rows of (step, there): every way to leave `here`. $relations and $phrases number what may be
-   walked. A step is twice that number, plus one against the arrow. #}
+   walked. A step is twice that number, plus one against the arrow. Given `types`, only
+   those are read: Neo4j can skip a hub's other edges only if the text names them. #}
 {% macro steps(here) -%}
 CALL ({{ here }}) {
-  MATCH ({{ here }})-[edge]->(there) RETURN edge, there, 0 AS inverse
-  UNION ALL
-  MATCH ({{ here }})<-[edge]-(there) RETURN edge, there, 1 AS inverse
+  {% for inverse in [0, 1] if not types or types[inverse] -%}
+  MATCH ({{ here }}){{ "<" if inverse }}-[edge{{ ":" ~ types[inverse] | map("quote") | join("|") if types }}]-{{ ">" if not inverse }}(there)
+  RETURN edge, there, {{ inverse }} AS inverse
+  {{ "UNION ALL" if not loop.last }}
+  {% endfor %}
 }
 WITH there, inverse + 2 * CASE WHEN {{ is_mention("edge") }}
                                THEN $phrases[{{ short_phrase("edge") }}]

@@ -18,7 +18,7 @@ from pathkb.typing import Array, Floats, Ints
 from pathkb_cypher.errors import PathkbError
 from pathkb_cypher.progress import track
 
-EPOCHS = 2
+EPOCHS = 3
 FEWEST_STEPS = 300  # a small export gets smaller batches, and then more epochs
 LARGEST_BATCH, SMALLEST_BATCH = 128, 16  # queries
 

@@ -1,6 +1,7 @@
 """Walks in the database, by queries/walk_step.cypher. The graph is not copied."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
@@ -16,8 +17,10 @@ from pathkb.walk.paths import Bounds, Entities
 from pathkb.walk.trie import ANY
 from pathkb.walk.walker import Frontier, Moves, Walker
 from pathkb_cypher.database import Database
+from pathkb_cypher.schema import Types
 
 WALKERS_A_QUERY = 20_000  # bounds the memory of one transaction
+HUB = 10_000  # edges; reading more than this takes longer than planning a query
 CACHED_DEGREES = 200_000  # entities
 
 _MOVES = pa.schema(
@@ -72,9 +75,12 @@ class CypherWalker(Walker):
     def _move(
         self, frontier: Frontier, entities: Entities, follows: tuple[Ints, Ints], bounds: Bounds
     ) -> tuple[Moves, Entities]:
-        by_entity = chunks(np.argsort(frontier.entity, kind="stable"), WALKERS_A_QUERY)
         found = pa.concat_tables(
-            self._step(rows, frontier, entities, follows, bounds) for rows in by_entity
+            [_MOVES.empty_table()]
+            + [
+                self._step(rows, types, frontier, entities, follows, bounds)
+                for rows, types in self._queries(frontier, entities, bounds)
+            ]
         )
         rows, taken = (pc.list_flatten(found[column]) for column in ("rows", "targets"))
         step, degree = (
@@ -89,9 +95,27 @@ class CypherWalker(Walker):
         columns = (column[order] for column in (walker, step, degree, offsets(count), count))
         return Moves._make([*columns, codes[ids.indices.to_numpy()]]), entities
 
+    def _queries(
+        self, frontier: Frontier, entities: Entities, bounds: Bounds
+    ) -> Iterator[tuple[Ints, Types | None]]:
+        """The walkers of each query, sorted by entity. A hub has its own, for its small types."""
+        rows = np.argsort(frontier.entity, kind="stable")
+        at_hub = entities.degrees.sum(axis=1)[frontier.entity[rows]] > HUB
+        yield from ((chunk, None) for chunk in chunks(rows[~at_hub], WALKERS_A_QUERY))
+        relations, mention = self.view.vocabulary.relations, self._db.schema.mention
+        for hub in np.unique(frontier.entity[rows[at_hub]]):
+            degrees = entities.degrees[[hub]]
+            types: tuple[set[str], set[str]] = (set(), set())
+            for step in degrees.indices[degrees.data <= bounds.fan_out].tolist():
+                types[step & 1].add(relations[step // 2] if step // 2 < len(relations) else mention)
+            if any(types):
+                for chunk in chunks(np.flatnonzero(frontier.entity == hub), WALKERS_A_QUERY):
+                    yield chunk, (tuple(sorted(types[0])), tuple(sorted(types[1])))
+
     def _step(
         self,
         rows: Ints,
+        only: Types | None,
         frontier: Frontier,
         entities: Entities,
         follows: tuple[Ints, Ints],
@@ -115,5 +139,7 @@ class CypherWalker(Walker):
         ]
         keys = [dict.fromkeys(map(str, steps.tolist()), True) for steps in next_steps]
         batch = {"nodes": nodes, "follows": [None if str(ANY) in key else key for key in keys]}
-        found = self._db.read("walk_step", batch=batch, walks=bounds.walks, **self._vocabulary)
+        found = self._db.read(
+            "walk_step", only, batch=batch, walks=bounds.walks, **self._vocabulary
+        )
         return pa.table({name: [column] for name, column in dict(found).items()}, _MOVES)
