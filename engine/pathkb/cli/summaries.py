@@ -57,7 +57,7 @@ def demonstrated(outcome: "Outcome") -> list[str]:
     found = outcome.edges.assign(
         note=outcome.edges["right"].map({True: "(right)", False: "(wrong)"})
     )
-    examples = found.groupby("relation").head(2).sort_values("relation", kind="stable")
+    examples = found.groupby("relation").head(2)
     right, written = int(found["right"].sum()), len(found)
     by_relation = records(outcome.by_relation)
     return [
