@@ -15,9 +15,10 @@ from pathkb.arrays import chunks
 from pathkb.flow.job import Job
 from pathkb.infer.proposals import BATCH
 from pathkb.parallel import map_shards
-from pathkb.session import Session
 from pathkb.walk.paths import Bounds
 from pathkb.workspace import Workspace
+from pathkb_cypher.schema import Schema
+from pathkb_cypher.session import Session
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path)
@@ -39,7 +40,7 @@ def rate(walker, sources, trie):
 with fresh_workspace():
     pathkb(*load_arguments(arguments.data))
     workspace = Workspace()
-    session = Session(workspace, None, None, None, True)
+    session = Session(workspace.local_server, None, Schema(), True)
     try:
         job = Job(session.db, [arguments.relation], "snapshot")
         with workspace.scratch() as folder:

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import settings
 
 import pathkb
-from pathkb.session import Session
 from pathkb.workspace import Workspace
 from pathkb_cypher.local.server import LocalServer
+from pathkb_cypher.schema import Schema
+from pathkb_cypher.session import Session
 from samples import World
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -33,7 +34,7 @@ def address(shared_workspace):
 
 @pytest.fixture(scope="session")
 def shared_db(shared_workspace, address):
-    session = Session(shared_workspace, None, None, None, True)
+    session = Session(shared_workspace.local_server, None, Schema(), True)
     yield session.db
     session.close()
 
@@ -47,7 +48,9 @@ def db(shared_db):
 
 @pytest.fixture
 def kb(db, tmp_path):
-    return pathkb.KnowledgeBase(db.driver, workspace=tmp_path / "workspace", yes=True)
+    return pathkb.KnowledgeBase(
+        db.driver, workspace=tmp_path / "workspace", config=tmp_path / "pathkb.toml", yes=True
+    )
 
 
 @pytest.fixture

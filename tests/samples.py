@@ -1,11 +1,15 @@
 """Made-up graphs."""
 
 import random
+from collections import defaultdict
 
 import pandas as pd
 
 from pathkb.graph.edges import FACT
 from pathkb.graph.survey import survey
+from pathkb_cypher.schema import Schema
+from pathkb_loaders import formats
+from pathkb_loaders.records import FACTS, checked
 
 
 def frame(facts):
@@ -15,6 +19,15 @@ def frame(facts):
 def graph_of(facts, mentions=()):
     edges = pd.concat([frame(facts).assign(text=False), frame(mentions).assign(text=True)])
     return survey(lambda: [edges.reset_index(drop=True)])
+
+
+def records(source, kind=FACTS):
+    """What a source gives, as rows for each kind."""
+    found = defaultdict(list)
+    for given, table in formats.read(source, kind):
+        rows = checked(table, given, source, Schema()).select(given.columns).to_pylist()
+        found[given] += [tuple(row.values()) for row in rows]
+    return found
 
 
 def random_facts(entities, relations, count, seed=0):

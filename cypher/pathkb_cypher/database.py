@@ -1,28 +1,26 @@
 """Named queries on one database: the one place for sessions, transactions and retries."""
 
 import contextlib
+import copy
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import neo4j
 
 from pathkb_cypher.connection import check_version, plain_errors
-from pathkb_cypher.schema import Schema, Types, query_text
+from pathkb_cypher.schema import Label, Schema
+from pathkb_cypher.templates import Types, query_text
 
 METADATA = {"app": "pathkb"}  # shown by SHOW TRANSACTIONS
 
 
 class Database:
     def __init__(
-        self,
-        driver: neo4j.Driver,
-        name: str | None,
-        where: str | None = None,
-        schema: Schema | None = None,
+        self, driver: neo4j.Driver, name: str | None, schema: Schema, where: str | None = None
     ) -> None:
         """`where` names the server in messages. A `name` of None is the user's home database."""
         self.driver, self.name, self.where = driver, name, where or "the driver's server"
-        self.schema = schema or Schema()
+        self.schema = schema
         with self.session(neo4j.READ_ACCESS) as session:
             summary = session.run("RETURN 1").consume()
         self.where = where or f"Neo4j at {summary.server.address}"
@@ -31,6 +29,12 @@ class Database:
 
     def __str__(self) -> str:
         return f"database '{self.name}' of {self.where}"
+
+    def only(self, label: Label) -> "Database":
+        """For the queries that are about one label."""
+        narrowed = copy.copy(self)
+        narrowed.schema = Schema((label,), mapped=True)
+        return narrowed
 
     @contextlib.contextmanager
     def session(self, access: str) -> Iterator[neo4j.Session]:

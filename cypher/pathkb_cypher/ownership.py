@@ -1,50 +1,77 @@
-"""Whether a database's graph is pathkb's, and making it so with the user's consent."""
+"""Whether a database's graph is fit for pathkb, and setting it up with the user's consent."""
 
 import sys
 
 from pathkb_cypher import schema
+from pathkb_cypher.config import FILE
 from pathkb_cypher.database import Database
 from pathkb_cypher.errors import PathkbError, check_format
 from pathkb_cypher.progress import log
 
 
 def is_set_up(db: Database) -> bool:
-    version = db.read("schema_version")["version"]
+    version, owns_entities = db.read("schema_version")
     if version is not None:
         check_format(f"The graph in {db}", version, schema.VERSION)
-    return version is not None
+    return version is not None and (db.schema.mapped or bool(owns_entities))
 
 
-def refuse_foreign_graph(db: Database) -> None:
-    if not is_set_up(db) and db.read("size")["entities"]:
+def check_graph(db: Database) -> None:
+    """Refuse a graph that is not ours and not mapped, or whose mapping does not fit it."""
+    if not is_set_up(db) and not db.schema.mapped and db.read("size")["entities"]:
         raise PathkbError(
-            f"The {db} has nodes labelled {db.schema.label} that pathkb did not write. "
-            "Give pathkb a database of its own."
+            f"The {db} has nodes labelled Entity that pathkb did not write. "
+            "To work on them, run `pathkb init`; else give pathkb a database of its own."
         )
+    unique = key_indexes(db) if db.schema.mapped else None
+    for label in db.schema.labels:
+        if unique is None or unique.get((label.label, label.key)):
+            continue
+        nodes, keyed, repeated = db.only(label).read("keys")
+        if repeated or (nodes and not keyed):
+            kind = "an integer" if label.integer else "a text"
+            fault = f"have the {label.key} '{repeated}'" if repeated else f"lack {kind} {label.key}"
+            raise PathkbError(
+                f"{'Several' if repeated else 'All'} {label.label} nodes {fault}. "
+                f"In {FILE}, give them a key that tells them apart."
+            )
+
+
+def key_indexes(db: Database) -> dict[tuple[str, str], bool]:
+    """The indexed (label, property) pairs, and whether a constraint keeps each unique."""
+    return {(label, key): unique for label, key, unique in db.stream("key_indexes")}
 
 
 def set_up(db: Database, agreed: bool) -> None:
     """Add what pathkb needs before its first write, asking first unless that is `agreed`."""
-    if is_set_up(db):
-        return
-    if not agreed:
-        _ask(db)
-    db.write("constrain_schema")
-    db.write("constrain_entities")
-    db.write("mark_schema", version=schema.VERSION)
+    indexed = key_indexes(db) if db.schema.mapped else None
+    bare = [x for x in db.schema.labels if indexed is not None and (x.label, x.key) not in indexed]
+    if not is_set_up(db):
+        if not agreed:
+            _ask(db, bare)
+        db.write("constrain_schema")
+        if not db.schema.mapped:
+            db.write("constrain_entities")
+        db.write("mark_schema", version=schema.VERSION, owns_entities=not db.schema.mapped)
+    for label in bare:
+        log.info("Indexing %s.%s.", label.label, label.key)
+        db.only(label).write("index_key")
+        db.write("await_indexes")
 
 
-def _ask(db: Database) -> None:
-    names = db.schema
+def _ask(db: Database, bare: list[schema.Label]) -> None:
+    names, labels = db.schema, ", ".join(label.label for label in db.schema.labels)
+    additions = [
+        f"the facts that you load, and {labels} nodes for their ends",
+        f"{names.mention} relationships for text, and {names.inferred} ones for its proposals",
+        "one PathkbSchema node with a constraint, and a PathkbRun node for each completion",
+        *([] if names.mapped else ["a uniqueness constraint on Entity.id"]),
+        *(f"an index on {label.label}.{label.key}" for label in bare),
+    ]
     log.warning(
-        "This is pathkb's first write to %s. It will add:\n"
-        "  %s nodes, and a relationship for each fact that you load\n"
-        "  %s relationships for text, and %s relationships for its proposals\n"
-        "  one PathkbSchema node, and a PathkbRun node for each completion\n"
-        "  uniqueness constraints on %s.%s and PathkbSchema.id",
-        *(db, names.label, names.mention, names.inferred, names.label, names.key),
+        "This is pathkb's first write to %s. It will add:\n  %s", db, "\n  ".join(additions)
     )
-    if sys.stdin.isatty():
+    if not sys.stdin.closed and sys.stdin.isatty():
         print("Go ahead? [y/N] ", end="", file=sys.stderr, flush=True)
         if sys.stdin.readline().strip().lower() in ("y", "yes"):
             return

@@ -1,6 +1,7 @@
 """A completion run: the one writer of inferred edges, and its record in the graph."""
 
 import json
+import re
 import secrets
 import time
 from collections.abc import Mapping, Sequence
@@ -10,7 +11,8 @@ import pandas as pd
 
 from pathkb_cypher.database import Database
 from pathkb_cypher.progress import track
-from pathkb_cypher.schema import RUN_PREFIX
+from pathkb_cypher.schema import RUN_PREFIX, Schema
+from pathkb_cypher.templates import quote
 
 BATCH = 5_000
 
@@ -24,6 +26,20 @@ class Run:
     relations: Sequence[str]
     settings: Mapping[str, object]
     id: str = field(default_factory=_new_id)
+
+    def listing(self, schema: Schema) -> str:
+        """The Cypher that shows this run's edges."""
+
+        def plain(name: str) -> str:
+            return name if re.fullmatch(r"[A-Za-z]\w*", name) else quote(name)
+
+        shown = dict.fromkeys([*(x.name for x in schema.labels), *(x.key for x in schema.labels)])
+        head, tail = (", ".join(f"{end}.{plain(key)}" for key in shown) for end in "ab")
+        return (
+            f"MATCH (a)-[r:{plain(schema.inferred)} {{run: '{self.id}'}}]->(b) "
+            f"RETURN coalesce({head}) AS head, r.relation, coalesce({tail}) AS tail, "
+            "r.confidence, r.evidence ORDER BY r.confidence DESC"
+        )
 
     def write(self, db: Database, edges: pd.DataFrame) -> None:
         """Make `edges` the proposals for this run's relations. Earlier ones go last of all."""

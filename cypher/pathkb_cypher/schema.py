@@ -1,40 +1,59 @@
-"""Which labels, keys and relationship types make up the graph, and the queries that follow."""
+"""Which labels, keys and relationship types make up the graph. Ours is the default value."""
 
-import functools
+import re
 from dataclasses import dataclass
-
-import jinja2
+from functools import cached_property
 
 VERSION = 1
 RUN_PREFIX = "pathkb-"  # marks the inferred edges that are ours
 
 
-Types = tuple[tuple[str, ...], tuple[str, ...]]  # of relationships to read: outgoing, incoming
+@dataclass(frozen=True)
+class Label:
+    label: str
+    key: str
+    name: str = "name"
+    integer: bool = False  # the key's type, if it is not text
+
+    def fits(self, key: str) -> bool:
+        if not self.integer:
+            return bool(key)
+        return bool(re.fullmatch("0|-?[1-9][0-9]*", key)) and abs(int(key)) < 2**63
+
+
+@dataclass(frozen=True)
+class Relation:
+    type: str
+    head: tuple[str, ...] = ()  # the labels that each end may have; none means any
+    tail: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Schema:
-    label: str = "Entity"
-    key: str = "id"
-    name: str = "name"
+    """An entity's id is its key as text, after `Label:` if there are several labels."""
+
+    labels: tuple[Label, ...] = (Label("Entity", "id"),)
+    relations: tuple[Relation, ...] = ()
+    mapped: bool = False  # a user's own graph, whose facts are of the listed relations only
     mention: str = "MENTION"
     inferred: str = "INFERRED"
 
+    def prefix(self, label: Label) -> str:
+        return f"{label.label}:" if len(self.labels) > 1 else ""
 
-def quote(name: str) -> str:
-    r"""A name as a Cypher identifier. Cypher decodes \uXXXX first, even between backticks."""
-    return "`" + name.replace("\\", "\\u005C").replace("`", "``") + "`"
+    def label_of(self, id: str) -> Label | None:
+        return next((label for label in self.labels if id.startswith(self.prefix(label))), None)
 
+    def ends(self, relation: str) -> tuple[tuple[Label, ...], ...]:
+        """The labels that its head may have, and those of its tail."""
+        return self._ends.get(relation, (self.labels, self.labels))
 
-_templates = jinja2.Environment(
-    loader=jinja2.PackageLoader("pathkb_cypher", "queries"), undefined=jinja2.StrictUndefined
-)
-_templates.filters["quote"] = quote
-
-
-@functools.lru_cache(1000)
-def query_text(name: str, schema: Schema, types: Types | None = None) -> str:
-    """The query in queries/NAME.cypher. Only quoted names enter its text; data go as parameters."""
-    context = {"schema": schema, "run_prefix": RUN_PREFIX, "types": types}
-    macros = _templates.get_template("_macros.cypher").make_module(context)
-    return "CYPHER 5\n" + _templates.get_template(f"{name}.cypher").render(context, graph=macros)
+    @cached_property
+    def _ends(self) -> dict[str, tuple[tuple[Label, ...], ...]]:
+        return {
+            relation.type: tuple(
+                tuple(label for label in self.labels if not names or label.label in names)
+                for names in (relation.head, relation.tail)
+            )
+            for relation in self.relations
+        }

@@ -10,13 +10,13 @@ __all__ = ["Completion", "KnowledgeBase", "LoadSummary", "PathkbError"]
 if TYPE_CHECKING:
     from pathkb.api import KnowledgeBase
     from pathkb.flow.complete import Completion
-    from pathkb_loaders.ingest import LoadSummary
+    from pathkb_loaders.summary import LoadSummary
 else:
     # Imported at first use, so that `pathkb --help` does not wait for pandas and Torch.
     _HOMES = {
         "Completion": "pathkb.flow.complete",
         "KnowledgeBase": "pathkb.api",
-        "LoadSummary": "pathkb_loaders.ingest",
+        "LoadSummary": "pathkb_loaders.summary",
     }
 
     def __getattr__(name):

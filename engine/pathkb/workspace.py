@@ -5,11 +5,13 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 
 import psutil
 
 from pathkb.typing import File
+from pathkb_cypher.local.server import LocalServer
 
 
 class Workspace:
@@ -24,6 +26,13 @@ class Workspace:
         if not self.root.exists() or not any(self.root.iterdir()):
             self.root.mkdir(parents=True, exist_ok=True)
             (self.root / ".gitignore").write_text("*\n")
+
+    def local_server(self) -> LocalServer:
+        self.create()
+        return LocalServer(self.server)
+
+    def bad_lines_file(self) -> Path:
+        return self.root / "bad-lines" / f"{datetime.now():%Y%m%d-%H%M%S-%f}.tsv"
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Path]:

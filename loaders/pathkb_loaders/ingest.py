@@ -1,115 +1,123 @@
 """Loading: read and check all the input, and only then write it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
-import neo4j
 import pandas as pd
 import pyarrow as pa
 
-from pathkb_cypher.database import Database
 from pathkb_cypher.errors import PathkbError
-from pathkb_cypher.progress import track
-from pathkb_loaders.records import FACTS, Kind
+from pathkb_cypher.progress import log, track
+from pathkb_cypher.session import Session
+from pathkb_loaders import formats, writers
+from pathkb_loaders.bad_lines import write_bad_lines
+from pathkb_loaders.readers.sentences import UNLINKED
+from pathkb_loaders.records import BATCH_ROWS, EXTRACTIONS, FACTS, NAMES, Batch, Kind, checked
+from pathkb_loaders.resolve import Resolver
 from pathkb_loaders.source import Source
 from pathkb_loaders.staging import Staging, staging
-from pathkb_loaders.table import read_table
+from pathkb_loaders.summary import LoadSummary
 
-BATCH = 10_000
 MAX_RELATIONS = 30_000  # Neo4j holds 65,536 types, never frees one, and slows with their square
+LARGE = 500_000  # edges, from which the importer repays the restart of the server
 
-
-@dataclass
-class LoadSummary:
-    """What was read, and how much of it was new to the graph."""
-
-    entities: int = 0
-    new_entities: int = 0
-    relations: int = 0
-    facts: int = 0
-    new_facts: int = 0
-    duplicate_facts: int = 0
-    mentions: int = 0
-    new_mentions: int = 0
-    names: int = 0
-    new_names: int = 0
-    unmatched_names: int = 0
+Inputs = Sequence[tuple[Kind, Source]]
 
 
 def load(
-    inputs: Sequence[tuple[Kind, Source]], scratch: Path, connect: Callable[[], Database]
+    inputs: Inputs, session: Session, scratch: Path, bad_lines: Path, dry_run: bool, remove: bool
 ) -> LoadSummary:
-    """`connect` is called once the input is known to be good."""
+    """Unless keys or names must be looked up, the server is not needed until the input is good."""
     with staging(scratch) as staged:
-        summary = _stage(inputs, staged)
-        _write(staged, summary, connect())
-    return summary
-
-
-def read_facts(source: Source) -> pd.DataFrame:
-    """The facts of a file, in memory: for validation and test facts."""
-    facts: pd.DataFrame = pa.concat_tables(read_table(source, FACTS)).to_pandas()
-    if facts.empty:
-        raise PathkbError(f"{source} holds no facts.")
-    return facts
-
-
-def _stage(inputs: Sequence[tuple[Kind, Source]], staged: Staging) -> LoadSummary:
-    for file, (kind, source) in enumerate(inputs):
-        for records in track(read_table(source, kind), f"Checking {source}", size=len):
+        for file, kind, records in _records(inputs, session, create=not remove):
             staged.add(file, kind, records)
-    staged.merge()
-    counts = ("entities", "facts", "mentions", "names")
-    summary = LoadSummary(**{table: staged.count(f"merged_{table}") for table in counts})
-    summary.relations = len(staged.relations())
-    summary.duplicate_facts = staged.count("facts") - summary.facts
+        staged.merge(_stored_names(session))
+        summary = _summary(staged, [source for _, source in inputs], bad_lines)
+        if remove and summary.mentions:
+            raise PathkbError("--remove retracts facts, and this input has text.")
+        _check_relations(staged.relations())
+        if remove and not dry_run:
+            writers.remove_facts(staged, summary, session.writable_graph())
+        elif not dry_run:
+            _write(staged, summary, session, scratch)
     return summary
 
 
-def _write(staged: Staging, summary: LoadSummary, db: Database) -> None:
-    """Write what is staged, and count what was new in `summary`."""
-
-    def batches(table: str) -> Iterator[dict[str, list[Any]]]:
-        total = -(-getattr(summary, table) // BATCH)
-        return track(staged.batches(table, BATCH), f"Writing {table}", total)
-
-    _check_relation_count(staged, db)
-    with db.sole_writer():
-        for batch in batches("entities"):
-            summary.new_entities += db.write("load_entities", **batch).nodes_created
-        for batch in _small_first(batches("facts")):
-            summary.new_facts += db.write("load_facts", _check_types, **batch).relationships_created
-        for batch in batches("mentions"):
-            summary.new_mentions += db.write("load_mentions", **batch).relationships_created
-        for batch in batches("names"):
-            summary.new_names += db.write("load_names", **batch).properties_set
-            summary.unmatched_names += len(batch["id"]) - len(db.read("names", ids=batch["id"])[0])
+def read_facts(inputs: Inputs, session: Session) -> pd.DataFrame:
+    """Facts in memory, with the ids that the graph has for them: for validation and testing."""
+    batches = _records(inputs, session, create=False)
+    tables = [records for _, kind, records in batches if kind is FACTS and len(records)]
+    if not tables:
+        raise PathkbError(f"{inputs[0][1]} holds no facts.")
+    return pd.concat([pd.DataFrame(table.to_pandas()) for table in tables])
 
 
-def _small_first(batches: Iterator[dict[str, list[Any]]]) -> Iterator[dict[str, list[Any]]]:
-    """On an empty graph Neo4j plans to scan all relationships for each row, and keeps that plan
-    for ten seconds. It plans anew for longer lists, so a few rows go ahead of the rest."""
-    for first in islice(batches, 1):
-        yield {column: values[:100] for column, values in first.items()}
-        yield {column: values[100:] for column, values in first.items()}
-    yield from batches
-
-
-def _check_relation_count(staged: Staging, db: Database) -> None:
-    count = len(staged.relations() | set(db.read("relation_types")["types"]))
-    if count > MAX_RELATIONS:
-        raise PathkbError(
-            f"The graph would have {count:,} relations, over the limit of {MAX_RELATIONS:,}. "
-            "If they are phrases, load the file with --text."
+def _records(inputs: Inputs, session: Session, create: bool) -> Iterator[tuple[int, *Batch]]:
+    schema = session.schema
+    resolver = Resolver(session.graph(), create) if schema.mapped else None
+    for file, (wanted, source) in enumerate(inputs):
+        batches = track(
+            formats.read(source, wanted), f"Checking {source}", size=lambda b: len(b[1])
         )
+        for kind, records in batches:
+            if wanted is NAMES and kind is not NAMES:
+                continue
+            records = checked(records, kind, source, schema)
+            if resolver and kind is not EXTRACTIONS:
+                records = resolver.resolve(records, kind, source)
+            yield file, kind, records
 
 
-def _check_types(row: neo4j.Record) -> None:
-    if row["mistyped"]:  # neo4j/neo4j#13597
+def _stored_names(session: Session) -> Iterator[pa.Table]:
+    rows = session.graph().stream("all_names")
+    while batch := [row.data() for row in islice(rows, BATCH_ROWS)]:
+        yield pa.Table.from_pylist(batch)
+
+
+def _summary(staged: Staging, sources: Sequence[Source], bad_lines: Path) -> LoadSummary:
+    left_out = sum((source.left_out for source in sources), Counter[str]())
+    summary = LoadSummary(
+        entities=staged.count("merged_entities"),
+        relations=len(staged.relations()),
+        facts=staged.count("merged_facts"),
+        duplicate_facts=staged.count("facts") - staged.count("merged_facts"),
+        mentions=staged.count("mention_edges"),
+        unlinked_mentions=staged.count("unlinked") + left_out.pop(UNLINKED, 0),
+        names=staged.count("merged_names"),
+        left_out=dict(left_out),
+        bad_lines=sum(len(source.bad) for source in sources),
+    )
+    if first := next((source for source in sources if source.bad), None):
+        error = first.error(*min(first.bad.items()))
+        if not (summary.entities or summary.names or summary.mentions):
+            raise PathkbError(f"No line is good. {error}")
+        log.warning("Skipping %d bad lines. The first: %s", summary.bad_lines, error)
+        write_bad_lines(sources, bad_lines)
+        summary.bad_lines_file = bad_lines
+    return summary
+
+
+def _write(staged: Staging, summary: LoadSummary, session: Session, scratch: Path) -> None:
+    db, relations = session.writable_graph(), staged.relations()
+    _check_relations(relations | set(db.read("relation_types")["types"]))
+    if db.schema.mapped and (unlisted := relations - {r.type for r in db.schema.relations}):
+        log.warning("pathkb ignores %s until pathkb.toml lists it.", ", ".join(sorted(unlisted)))
+    if summary.facts + summary.mentions >= LARGE and session.import_offline(
+        staged.write_csv, scratch
+    ):
+        summary.method = "importer"
+        summary.new_entities, summary.new_facts = summary.entities, summary.facts
+        summary.new_mentions, summary.new_names = summary.mentions, staged.matched_names()
+        summary.unmatched_names = summary.names - summary.new_names
+    else:
+        writers.write_batches(staged, summary, db)
+
+
+def _check_relations(relations: set[str]) -> None:
+    if len(relations) > MAX_RELATIONS:
         raise PathkbError(
-            "This Neo4j release gives new relationships the wrong type, so they were not kept. "
-            "Upgrade it to its latest patch."
+            f"The graph would have {len(relations):,} relations, over the limit of "
+            f"{MAX_RELATIONS:,}. If they are phrases, load the file with --text."
         )

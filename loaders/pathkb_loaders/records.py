@@ -1,8 +1,10 @@
-"""The three kinds of record that readers give, and what makes one fit to be stored."""
+"""The kinds of record that readers give, and what makes one fit to be stored."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeAlias
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -10,10 +12,10 @@ from pathkb_cypher.schema import Schema
 from pathkb_loaders.source import Source
 
 MAX_FIELD = 4_000  # bytes; Neo4j's index refuses keys of about twice that
+BATCH_ROWS = 20_000
 
 
-@dataclass(frozen=True)
-class Kind:
+class Kind(NamedTuple):
     table: str
     required: tuple[str, ...]
     optional: tuple[str, ...] = ()
@@ -25,18 +27,44 @@ class Kind:
 
 FACTS = Kind("facts", ("head", "relation", "tail"))
 MENTIONS = Kind("mentions", ("head", "phrase", "tail"), ("count",))
+EXTRACTIONS = MENTIONS._replace(table="extractions")  # whose head and tail are names, not ids
 NAMES = Kind("names", ("id",), ("name",))
 
-
-def check(records: pa.Table, kind: Kind, source: Source) -> None:
-    """Raise for the first unfit record. `records` has the kind's columns as text, and `line`."""
-    first = [(pc.index(unfit, True).as_py(), cause) for unfit, cause in _faults(records, kind)]
-    if found := [fault for fault in first if fault[0] >= 0]:
-        row, cause = min(found)
-        raise source.error(records["line"][row].as_py(), cause)
+Batch: TypeAlias = tuple[Kind, pa.Table]  # the kind's columns as text, and `line`
+Record: TypeAlias = tuple[Kind, int, tuple[str, ...]]  # with its line
 
 
-def _faults(records: pa.Table, kind: Kind) -> Iterator[tuple[pa.ChunkedArray, str]]:
+def batched(records: Iterable[Record]) -> Iterator[Batch]:
+    pending: dict[Kind, list[Record]] = defaultdict(list)
+    for record in records:
+        rows = pending[record[0]]
+        rows.append(record)
+        if len(rows) == BATCH_ROWS:
+            yield _batch(pending.pop(record[0]))
+    yield from map(_batch, pending.values())
+
+
+def _batch(records: list[Record]) -> Batch:
+    kinds, lines, rows = zip(*records, strict=True)
+    columns = dict(zip(kinds[0].columns, zip(*rows, strict=True), strict=True))
+    return kinds[0], pa.table({**columns, "line": lines})
+
+
+def checked(records: pa.Table, kind: Kind, source: Source, schema: Schema) -> pa.Table:
+    """The fit records. The others are rejected, in the order of their lines."""
+    causes: dict[int, str] = {}
+    for unfit, cause in _faults(records, kind, schema):
+        causes = dict.fromkeys(np.flatnonzero(unfit).tolist(), cause) | causes
+    return without(records, causes, source)
+
+
+def without(records: pa.Table, causes: dict[int, str], source: Source) -> pa.Table:
+    for row in sorted(causes):
+        source.reject(records["line"][row].as_py(), causes[row])
+    return records.take(np.delete(np.arange(len(records)), list(causes))) if causes else records
+
+
+def _faults(records: pa.Table, kind: Kind, schema: Schema) -> Iterator[tuple[pa.Array, str]]:
     for column in kind.required:
         yield pc.equal(records[column], ""), f"the {column} is empty."
     for column in kind.columns:
@@ -44,9 +72,9 @@ def _faults(records: pa.Table, kind: Kind) -> Iterator[tuple[pa.ChunkedArray, st
         yield too_long, f"the {column} is over the limit of {MAX_FIELD:,} bytes."
         yield pc.match_substring(records[column], "\0"), f"the {column} has a NUL character."
     if kind is FACTS:
-        for reserved in (Schema.mention, Schema.inferred):
+        for reserved in (schema.mention, schema.inferred):
             cause = f"pathkb keeps the relation name {reserved} for its own edges. Rename yours."
             yield pc.equal(records["relation"], reserved), cause
-    if kind is MENTIONS:
+    if "count" in kind.columns:
         whole = pc.match_substring_regex(records["count"], r"^(0*[1-9]\d{0,11}(\.0+)?)?$")
         yield pc.invert(whole), "the count is not a whole number from 1 up."

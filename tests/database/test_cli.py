@@ -1,3 +1,4 @@
+import gzip
 import json
 import re
 import shlex
@@ -21,7 +22,7 @@ def run(cli, own_server):
 
 def test_the_whole_flow(run, write, world, tmp_path, own_server):
     relation = ("--relation", "citizen of")
-    assert "910 in 4 relations" in run(
+    assert "910 (910 new)" in run(
         "load", write(world.known), "--names", write(world.names), "--yes"
     )
     run("paths", "--out", "export", *relation, "--walker", "snapshot")
@@ -44,6 +45,20 @@ def test_the_whole_flow(run, write, world, tmp_path, own_server):
     assert figures.keys() >= {"mrr", "hits@1", "hits@3", "hits@10", "queries", "seconds"}
     password = own_server["NEO4J_PASSWORD"].encode()
     assert not any(password in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+
+
+def test_a_scheduled_load_from_standard_input(cli, own_server, write, kb):
+    def load(*options):
+        with write(gzip.compress(b"a,r,b\nbad\n")).open("rb") as stdin:
+            return cli("load", "-", "--yes", "--json", *options, stdin=stdin, **own_server)
+
+    stopped = load()
+    assert (stopped.returncode, stopped.stdout) == (1, "")
+    assert stopped.stderr.startswith("Error: Standard input, line 2: ")
+    done = load("--skip-bad")
+    summary = json.loads(done.stdout)
+    assert (done.returncode, summary["new_facts"], summary["bad_lines"]) == (0, 1, 1)
+    assert json.loads(load("--skip-bad", "--remove").stdout)["removed_facts"] == 1
 
 
 def test_stored_text_cannot_steer_the_terminal(run):

@@ -1,6 +1,8 @@
 import gzip
 from concurrent.futures import ThreadPoolExecutor
 
+import networkx as nx
+import pandas as pd
 import pytest
 
 from pathkb import KnowledgeBase, PathkbError
@@ -84,3 +86,70 @@ def test_a_graph_of_a_later_format_is_refused(kb):
     kb.query("CREATE (:PathkbSchema {id: 'pathkb', version: 99})", write=True)
     with pytest.raises(PathkbError, match="format version 99"):
         kb.stats()
+
+
+def test_bad_lines_can_be_set_aside(kb, write):
+    bad = [b"two\tfields\n", b"caf\xe9\tr\tb\n", b"x" * 2_500_000 + b"\n", b"a\t\tb"]
+    file = write(b"a\tr\tb\n" + bad[0] + bad[1] + b"c\tr\td\n" + bad[2] + b"e\tr\tf\n" + bad[3])
+    summary = kb.load(file, skip_bad=True)
+    assert facts_in(kb) == [("a", "r", "b"), ("c", "r", "d"), ("e", "r", "f")]
+    kept = [line.split(b"\t", 3) for line in summary.bad_lines_file.read_bytes().splitlines()]
+    assert [(int(line), text) for _, line, _, text in kept] == [
+        (line, text.rstrip(b"\n")) for line, text in zip((2, 3, 5, 7), bad, strict=True)
+    ]
+    with pytest.raises(PathkbError, match="No line is good"):
+        kb.load(write("prose\nmore prose\n"), skip_bad=True)
+
+
+def test_a_dry_run_needs_no_server(write, tmp_path):
+    summary = KnowledgeBase(workspace=tmp_path / "dry").load(write([("a", "r", "b")]), dry_run=True)
+    assert (summary.facts, summary.new_facts) == (1, 0)
+    assert not (tmp_path / "dry/neo4j").exists()
+
+
+def test_remove_retracts_the_listed_facts_and_nothing_else(kb, write):
+    kept = [("a", "s", "b"), ("b", "r", "a")]
+    kb.load(write([("a", "r", "b"), *kept]))
+    listed = write([("a", "r", "b"), ("x", "r", "y")])
+    assert kb.load(listed, remove=True, dry_run=True).removed_facts == 0
+    assert kb.load(listed, remove=True).removed_facts == 1
+    assert (facts_in(kb), kb.stats()["entities"]) == (kept, 2)
+
+
+def test_folders_dataframes_and_networkx_graphs(kb, write, tmp_path):
+    (tmp_path / "data/more").mkdir(parents=True)
+    write("a,r,b\n", "data/one.csv"), write("<x:c> <x:r> <x:d> .\n", "data/more/two.nt")
+    write("Some facts.", "data/README.md"), write("junk", "data/.hidden")
+    multi = nx.MultiDiGraph([(1, 2, "key", {}), (1, 2, 0, {"relation": "attribute"})])
+    multi.nodes[1]["name"] = "One"
+    undirected = nx.Graph([("u", "v", {"type": "near"})])
+    kb.load([tmp_path / "data", pd.DataFrame([("e", "r", "f")]), multi, undirected])
+    assert facts_in(kb) == [
+        *[("1", "attribute", "2"), ("1", "key", "2"), ("a", "r", "b"), ("e", "r", "f")],
+        *[("u", "near", "v"), ("v", "near", "u"), ("x:c", "x:r", "x:d")],
+    ]
+    assert kb.query("MATCH (n {id: '1'}) RETURN n.name").iloc[0, 0] == "One"
+    with pytest.raises(PathkbError, match="has no relation"):
+        kb.load(nx.path_graph(2))
+
+
+def test_reverb_is_linked_where_exactly_one_entity_has_the_name(kb, write):
+    names = [("ann", "Ann Lee"), ("p1", "Paris"), ("p2", "Paris")]
+    kb.load(write([("ann", "r", "p1"), ("ann", "r", "p2")]), names=write(names))
+    triples = [("ANN LEE", "moved to", "Rome", 3), ("Ann Lee", "left", "Paris", 1)]
+    triples += [("Ann Lee", "moved to", "rome", 2), ("Nobody", "saw", "Rome", 1)]
+    urls = "http://example.org/|" * 5000
+    reverb = write((i, *row[:3], *row[:3], row[3], 0.9, urls) for i, row in enumerate(triples))
+    for _ in range(2):
+        summary = kb.load(
+            write([("rome", "r", "p1")]), text=reverb, names=write([("rome", "Rome")])
+        )
+        assert (summary.mentions, summary.unlinked_mentions) == (1, 2)
+        assert counts_in(kb) == {"moved to": 5}
+
+
+def test_phrases_create_no_relationship_types(kb, write):
+    before = len(kb.query("CALL db.relationshipTypes()"))
+    kb.load(text=write((f"a{i}", f"phrase {i}", "b") for i in range(500)))
+    assert len(kb.query("CALL db.relationshipTypes()")) <= before + 1
+    assert kb.stats()["mentions"] == 500

@@ -1,20 +1,21 @@
 import gzip
 
+import pandas as pd
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from xopen import xopen
 
 from pathkb import PathkbError
 from pathkb_loaders.records import FACTS, MENTIONS, NAMES
-from pathkb_loaders.source import MAX_LINE, Source
-from pathkb_loaders.table import read_table
+from pathkb_loaders.source import MAX_LINE, Options, Source
+from samples import records
 
 CLEAN = [("a", "r", "b"), ("c", "s", "d")]
 
 
-def read(path, kind=FACTS):
-    batches = (table.select(kind.columns).to_pylist() for table in read_table(Source(path), kind))
-    return [tuple(row.values()) for batch in batches for row in batch]
+def read(content, kind=FACTS, **options):
+    return records(Source(str(content), content, Options(**options)), kind)[kind]
 
 
 @pytest.mark.parametrize(
@@ -36,14 +37,51 @@ def read(path, kind=FACTS):
         ":START_ID,:END_ID,:TYPE\na,b,r\nc,d,s\n",
         "head\trelation\ttail\na\tr\tb\nhead\trelation\ttail\nc\ts\td\n",
         "source,head,relation,tail\nwiki,a,r,b\nwiki,c,s,d\n",
+        ",0,1,2\n0,a,r,b\n1,c,s,d\n",
+        'a.name,type(r),b.name\n"""a""","""r""","""b"""\n"""c""","""s""","""d"""\n',
+        'a.id, type(r), b.id\n"a", "r", "b"\n"c", "s", "d"\n',
+        ":START_ID(Person),:TYPE,:END_ID(Person),since:int\na,r,b,1\nc,s,d,\n",
+        "a\tr\tb\t.\nc\ts\td\t.\n",
     ],
 )
 def test_a_table_as_people_save_it_gives_the_clean_result(write, content):
     assert read(write(content)) == CLEAN
 
 
-def test_gzip(write):
-    assert read(write(gzip.compress(b"a\tr\tb\nc\ts\td\n"), "facts.tsv.gz")) == CLEAN
+@pytest.mark.parametrize("ending", ["gz", "bz2", "xz", "zst"])
+def test_compressed_files_with_or_without_their_ending(tmp_path, ending):
+    path = tmp_path / f"facts.tsv.{ending}"
+    with xopen(path, "wt") as file:
+        file.write("a\tr\tb\nc\ts\td\n")
+    assert read(path) == read(path.rename(tmp_path / "facts")) == CLEAN
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_must_be_named(write, encoding):
+    path = write("café\tr\tb\n".encode(encoding))
+    with pytest.raises(PathkbError, match=r"line 1: .*--encoding"):
+        read(path)
+    assert read(path, encoding=encoding) == [("café", "r", "b")]
+
+
+def test_the_format_can_be_forced(write):
+    path = write("a\tx,r,b\n")
+    assert read(path, format="csv") == [("a\tx", "r", "b")]
+    with pytest.raises(PathkbError, match="no format 'xls'"):
+        read(path, format="xls")
+
+
+def test_parquet_and_dataframes(tmp_path):
+    frame = pd.DataFrame({"Object": [7, None, 2**40], "subject": ["nan", None, "007"]}, [4, 2, 9])
+    frame["predicate"] = pd.Categorical(["r", None, "s"])
+    frame.to_parquet(tmp_path / "facts")
+    unnamed = frame[["subject", "predicate", "Object"]].set_axis([0, 1, 2], axis=1)
+    expected = [("nan", "r", "7"), ("007", "s", str(2**40))]
+    assert read(frame) == read(unnamed) == read(tmp_path / "facts") == expected
+    with pytest.raises(PathkbError, match="row 1: the tail is empty"):
+        read(frame.assign(Object=None))
+    with pytest.raises(PathkbError, match="Name those to load head, relation, tail"):
+        read(unnamed.assign(more=1))
 
 
 def test_fields_are_text(write):

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import secrets
+import shutil
 import socket
 import subprocess
 import time
@@ -17,6 +18,15 @@ from pathkb_cypher.local.jars import verified_jars
 from pathkb_cypher.progress import log
 
 SERVER_CLASS = "org.neo4j.server.CommunityEntryPoint"
+ADMIN_CLASS = "org.neo4j.cli.AdminTool"
+IMPORT = (
+    *("database", "import", "full", "neo4j", "--overwrite-destination", "--multiline-fields=true"),
+    "--bad-tolerance=0",
+    "--report-file=importing/report",
+    "--nodes=Entity=importing/entities.csv",
+    "--relationships=importing/facts.csv",
+    "--relationships=MENTION=importing/mentions.csv",
+)
 JAVA_FLAGS = (
     "-XX:+UseParallelGC",
     "--add-opens=java.base/java.nio=ALL-UNNAMED",
@@ -39,17 +49,17 @@ class ServerProcess:
         self.password_file = self.home / "password"
         self._conf = self.home / "conf" / "neo4j.conf"
         self._output = self.home / "console.log"
+        # The importer's input. While it exists, the database holds no finished data.
+        self._importing = self.home / "importing"
 
     @property
     def port(self) -> int:
         return int(re.findall(r"127\.0\.0\.1:(\d+)", self._conf.read_text())[0])
 
-    def find(self) -> psutil.Process | None:
+    def find(self, main: str = SERVER_CLASS) -> psutil.Process | None:
         """The process table is the only record, so that no kill can leave a stale one."""
         for process in psutil.process_iter(["cmdline", "cwd"]):
-            if process.info["cwd"] == str(self.home) and SERVER_CLASS in (
-                process.info["cmdline"] or ()
-            ):
+            if process.info["cwd"] == str(self.home) and main in (process.info["cmdline"] or ()):
                 return process
         return None
 
@@ -58,6 +68,7 @@ class ServerProcess:
             return
         jars = verified_jars()
         log.info("Starting the local Neo4j.")
+        self._clear_unfinished_import()
         self._configure()
         if not self.password_file.exists():
             self._set_password(jars)
@@ -66,8 +77,8 @@ class ServerProcess:
         if not self._becomes_ready(psutil.Process(started.pid)):
             raise PathkbError(f"The local Neo4j did not start. The cause is in {self._output}.")
 
-    def stop(self) -> None:
-        if process := self.find():
+    def stop(self, main: str = SERVER_CLASS) -> None:
+        if process := self.find(main):
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.terminate()
                 deadline = time.monotonic() + STOP_SECONDS
@@ -75,6 +86,21 @@ class ServerProcess:
                     if time.monotonic() > deadline:
                         process.kill()
                     time.sleep(0.05)
+
+    def replace_database(self, csv: Path) -> None:
+        """Stop, and put the importer's result in the place of the database, which is empty."""
+        self.stop()
+        log.info("Running Neo4j's offline importer.")
+        csv.rename(self._importing)
+        self._admin(verified_jars(), *IMPORT)
+        self._importing.rename(csv)
+
+    def _clear_unfinished_import(self) -> None:
+        if self._importing.exists():
+            self.stop(ADMIN_CLASS)
+            for part in ("databases", "transactions"):
+                shutil.rmtree(self.home / "data" / part / "neo4j", ignore_errors=True)
+            shutil.rmtree(self._importing)
 
     def _becomes_ready(self, process: psutil.Process) -> bool:
         """Wait for Bolt. False if the process ends first."""
@@ -98,15 +124,18 @@ class ServerProcess:
         draft = self.password_file.with_suffix(".new")
         draft.touch(mode=0o600)
         draft.write_text(secrets.token_hex(24))
-        arguments = ("dbms", "set-initial-password", f"@{draft.name}")
-        with self._java(jars, "org.neo4j.cli.AdminTool", *arguments) as tool:
+        self._admin(jars, "dbms", "set-initial-password", f"@{draft.name}")
+        draft.rename(self.password_file)
+
+    def _admin(self, jars: list[str], *arguments: str) -> None:
+        with self._java(jars, ADMIN_CLASS, *arguments) as tool:
             try:
                 failed = tool.wait()
             finally:
                 tool.kill()
         if failed:
-            raise PathkbError(f"Neo4j could not be set up. The cause is in {self._output}.")
-        draft.rename(self.password_file)
+            log_file = self._output.rename(self.home / "failure.log")  # a start overwrites it
+            raise PathkbError(f"Neo4j's `{' '.join(arguments[:2])}` failed. See {log_file}.")
 
     def _java(self, jars: list[str], *arguments: str) -> subprocess.Popen[bytes]:
         # The caller's own NEO4J_* settings, a password among them, are not this server's.

@@ -2,7 +2,7 @@
 
 import contextlib
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -43,6 +43,15 @@ class LocalServer:
         if self.process.home.exists():
             self._kept.unlink(missing_ok=True)
             self._stop_if_idle()
+
+    def import_offline(self, csv: Path, is_empty: Callable[[], bool]) -> bool:
+        """For a user of the server: restart it on imported data, unless another could notice."""
+        with self._turn():
+            if sum(map(_is_held, self._users.iterdir())) > 1 or not is_empty():
+                return False
+            self.process.replace_database(csv)
+            self.process.ensure_running()
+            return True
 
     def address(self) -> Address:
         password = self.process.password_file.read_text()

@@ -1,21 +1,55 @@
-{# The graph's shape. The queries beside this file use these as graph.NAME(...). #}
+{# The graph's shape. The queries beside this file use these as graph.NAME. #}
 
-{% set entity = schema.label | quote %}
-{% set key = schema.key | quote %}
-{% set name = schema.name | quote %}
+{% set entity = schema.labels | map(attribute="label") | map("quote") | join("|") %}
 {% set mention = schema.mention | quote %}
 {% set inferred = schema.inferred | quote %}
 
-{% macro node(variable, id) -%}
-({{ variable }}:{{ entity }} { {{ key }}: {{ id }} })
+{# Binds `node` to the entity with this id. #}
+{% macro find(node, wanted) -%}
+{% if not schema.mapped -%}
+MATCH ({{ node }}:{{ entity }} {id: {{ wanted }}})
+{%- else -%}
+CALL (*) {
+  {% for label in schema.labels -%}
+  MATCH ({{ node }}:{{ label.label | quote }} { {{ label.key | quote }}: {{ key_in(wanted, label) }} })
+  WHERE {{ id(node) }} = {{ wanted }}
+  RETURN {{ node }} {{ "UNION ALL" if not loop.last }}
+  {% endfor %}
+}
+{%- endif %}
 {%- endmacro %}
 
+{# The key that an id holds for this label, or null. #}
+{% macro key_in(id, label) -%}
+{% set prefix = schema.prefix(label) -%}
+{{ "toIntegerOrNull" if label.integer }}(CASE WHEN {{ id }} STARTS WITH {{ prefix | literal }}
+  THEN substring({{ id }}, {{ prefix | length }}) END)
+{%- endmacro %}
+
+{# Null for a node that is no entity. #}
 {% macro id(node) -%}
-{{ node }}.{{ key }}
+CASE {% for label in schema.labels %}{% set key = node ~ "." ~ label.key | quote %}
+  WHEN {{ node }}:{{ label.label | quote }} AND {{ key }} IS :: {{ "INTEGER" if label.integer else "STRING" }} NOT NULL
+  THEN {{ schema.prefix(label) | literal ~ " + " if schema.prefix(label) or label.integer }}{{ key }}
+{%- endfor %} END
+{%- endmacro %}
+
+{% macro name_property(node) -%}
+CASE {% for label in schema.labels %}WHEN {{ node }}:{{ label.label | quote }} THEN {{ label.name | literal }} {% endfor %}END
+{%- endmacro %}
+
+{% macro name(node) -%}
+toStringOrNull({{ node }}[{{ name_property(node) }}])
 {%- endmacro %}
 
 {% macro is_fact(edge) -%}
+{% if not schema.mapped -%}
 NOT {{ edge }}:{{ mention }}|{{ inferred }}
+{%- elif schema.relations -%}
+{{ edge }}:{{ schema.relations | map(attribute="type") | map("quote") | join("|") }}
+{%- else -%}
+false
+{%- endif %}
 {%- endmacro %}
 
 {# Another application may use our two relationship types. Its edges lack these marks. #}
@@ -48,5 +82,5 @@ CALL ({{ here }}) {
 WITH there, inverse + 2 * CASE WHEN {{ is_mention("edge") }}
                                THEN $phrases[{{ short_phrase("edge") }}]
                                ELSE $relations[type(edge)] END AS step
-WHERE step IS NOT NULL AND there:{{ entity }}
+WHERE step IS NOT NULL
 {%- endmacro %}

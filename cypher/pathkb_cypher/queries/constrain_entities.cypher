@@ -1,2 +1,1 @@
-CREATE CONSTRAINT pathkb_entity IF NOT EXISTS
-FOR (n:{{ graph.entity }}) REQUIRE {{ graph.id("n") }} IS UNIQUE
+CREATE CONSTRAINT pathkb_entity IF NOT EXISTS FOR (n:{{ graph.entity }}) REQUIRE n.id IS UNIQUE

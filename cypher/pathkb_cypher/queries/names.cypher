@@ -1,4 +1,4 @@
 // The names of those of these entities that exist. An entity with no name goes by its id.
 UNWIND $ids AS id
-MATCH {{ graph.node("n", "id") }}
-RETURN collect(id) AS ids, collect(coalesce(toStringOrNull(n.{{ graph.name }}), id)) AS names
+{{ graph.find("n", "id") }}
+RETURN collect(id) AS ids, collect(coalesce({{ graph.name("n") }}, id)) AS names

@@ -1,6 +1,7 @@
-CALL () { MATCH (n:{{ graph.entity }}) RETURN count(n) AS entities }
+CALL () { MATCH (n:{{ graph.entity }}) RETURN count({{ graph.id("n") }}) AS entities }
 CALL () {
-  MATCH (:{{ graph.entity }})-[edge]->(:{{ graph.entity }})
+  MATCH (head:{{ graph.entity }})-[edge]->(tail:{{ graph.entity }})
+  {% if schema.mapped %}WHERE {{ graph.id("head") }} IS NOT NULL AND {{ graph.id("tail") }} IS NOT NULL{% endif %}
   RETURN count(DISTINCT CASE WHEN {{ graph.is_fact("edge") }} THEN type(edge) END) AS relations,
          count(CASE WHEN {{ graph.is_fact("edge") }} THEN 1 END) AS facts,
          count(CASE WHEN {{ graph.is_mention("edge") }} THEN 1 END) AS mentions,

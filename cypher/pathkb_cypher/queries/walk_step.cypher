@@ -7,7 +7,7 @@
 // $batch.follows[path type] has the steps that may come next as its keys, or is null to allow any.
 // Both lists come in one map, or Neo4j would plan the query again for each size of them.
 UNWIND $batch.nodes AS at
-MATCH {{ graph.node("here", "at.id") }}
+{{ graph.find("here", "at.id") }}
 CALL (here, at) {
   {{ graph.steps("here") }} AND NOT step IN at.blocked
   WITH step, collect(DISTINCT there) AS neighbours
@@ -19,7 +19,7 @@ CALL (here, at) {
   // Neo4j promises no order of edges, and a seed must give the same walk.
   WITH step, walkers, COLLECT {
     UNWIND [there IN neighbours | {{ graph.id("there") }}] AS id
-    WITH id WHERE NOT step IN coalesce(at.hidden[id], [])
+    WITH id WHERE id IS NOT NULL AND NOT step IN coalesce(at.hidden[id], [])
     RETURN id ORDER BY id
   } AS exits
   WITH step, walkers, exits, size(exits) AS degree

@@ -1,8 +1,8 @@
 // A proposal replaces our earlier one for the same fact. One that has meanwhile become a fact is
 // left out. MERGE is not used, because it would take over another application's edge.
 UNWIND $rows AS row
-MATCH {{ graph.node("head", "row.head") }}
-MATCH {{ graph.node("tail", "row.tail") }}
+{{ graph.find("head", "row.head") }}
+{{ graph.find("tail", "row.tail") }}
 CALL (head, tail, row) {
   MATCH (head)-[old:{{ graph.inferred }} {relation: row.relation}]->(tail)
   WHERE {{ graph.is_inferred("old") }}

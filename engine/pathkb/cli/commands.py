@@ -28,6 +28,7 @@ db = typer.Typer(help="Start, inspect or stop the local Neo4j.", no_args_is_help
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 EnvFile = Annotated[Path | None, Option(help="A file of NEO4J_* settings for your own server.")]
 Yes = Annotated[bool, Option("--yes", help="Agree to the first write to your own server.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Write nothing to the graph.")]
 Relations = Annotated[list[str] | None, Option("--relation", help="Repeatable. Default: all.")]
 Valid = Annotated[Path | None, Option(help="Held-out facts, which show how facts go missing.")]
 Walker = Annotated[
@@ -66,19 +67,51 @@ def demo(seed: Seed = None, json: Json = False) -> None:
 
 @app.command()
 def load(
-    files: Annotated[list[Path] | None, Argument(help="Facts: head, relation, tail.")] = None,
-    text: Annotated[
-        list[Path] | None, Option(help="Textual triples: head, phrase, tail[, count].")
+    files: Annotated[
+        list[str] | None, Argument(help="Facts: files, folders, or - for stdin.")
     ] = None,
-    names: Annotated[list[Path] | None, Option(help="Names: id, name.")] = None,
+    text: Annotated[list[str] | None, Option(help="Textual triples or linked text.")] = None,
+    names: Annotated[list[str] | None, Option(help="Names: id, name.")] = None,
+    format: Annotated[
+        str | None,
+        Option(
+            help="tsv, csv, parquet, freebase, ntriples, turtle, sentences, reverb or facc1. "
+            "Default: by name and first lines."
+        ),
+    ] = None,
+    encoding: Annotated[str, Option(help="Of all the files.")] = "utf-8",
+    language: Annotated[str, Option(help="Of the names to take from RDF.")] = "en",
+    skip_bad: Annotated[bool, Option("--skip-bad", help="Set bad lines aside, and go on.")] = False,
+    dry_run: DryRun = False,
+    remove: Annotated[bool, Option("--remove", help="Retract the files' facts instead.")] = False,
     env_file: EnvFile = None,
     yes: Yes = False,
     json: Json = False,
 ) -> None:
-    """Load facts, textual triples and names. The options repeat."""
+    """Load facts, text and names. --text and --names repeat."""
     with pathkb.KnowledgeBase(env_file=env_file, yes=yes) as kb:
-        summary = kb.load(files or (), text=text or (), names=names or ())
+        summary = kb.load(
+            files or (),
+            text=text or (),
+            names=names or (),
+            format=format,
+            encoding=encoding,
+            language=language,
+            skip_bad=skip_bad,
+            dry_run=dry_run,
+            remove=remove,
+        )
     _print(json, asdict(summary), summaries.loaded(summary))
+
+
+@app.command()
+def init(env_file: EnvFile = None, json: Json = False) -> None:
+    """Propose a pathkb.toml for a graph that is already in Neo4j."""
+    with pathkb.KnowledgeBase(env_file=env_file) as kb:
+        schema = kb.init()
+    written = Path("pathkb.toml").read_text(encoding="utf-8").splitlines()
+    log.info("Wrote pathkb.toml, which every command in this folder now follows.")
+    _print(json, asdict(schema), written)
 
 
 @app.command()
@@ -96,7 +129,7 @@ def complete(
         float, Option(help="Write no edge below this.")
     ] = defaults.MIN_CONFIDENCE,
     missing: Missing = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Write nothing to the graph.")] = False,
+    dry_run: DryRun = False,
     model: Model = None,
     walker: Walker = "auto",
     device: Device = "auto",
@@ -251,6 +284,4 @@ def _server(create: bool = False) -> "LocalServer":
     from pathkb_cypher.local.server import LocalServer
 
     workspace = Workspace()
-    if create:
-        workspace.create()
-    return LocalServer(workspace.server)
+    return workspace.local_server() if create else LocalServer(workspace.server)

@@ -1,5 +1,7 @@
 """What the commands say about their results."""
 
+import re
+import shlex
 from typing import TYPE_CHECKING, Any
 
 from pathkb.cli import text
@@ -17,15 +19,33 @@ def records(frame: "pd.DataFrame") -> list[dict[Any, Any]]:
 
 def loaded(summary: "LoadSummary") -> list[str]:
     s = summary
-    lines = {
-        "entities": f"{s.entities:,} ({s.new_entities:,} new)",
-        "facts": f"{s.facts:,} in {s.relations:,} relations ({s.new_facts:,} new; "
-        f"{s.duplicate_facts:,} duplicate lines)",
-        "mentions": f"{s.mentions:,} ({s.new_mentions:,} new)",
-        "names": f"{s.names:,} ({s.new_names:,} new; "
-        f"{s.unmatched_names:,} left out, as the graph lacks their ids)",
+
+    def line(count: int, new: int, others: dict[str, int]) -> str:
+        notes = [f"{new:,} new"] * (s.method in ("batches", "importer"))
+        notes += [f"{number:,} {what}" for what, number in others.items() if number]
+        return (
+            f"{count:,}" + f" ({'; '.join(notes)})" * bool(notes)
+            if count or any(others.values())
+            else ""
+        )
+
+    absent = (s.facts - s.removed_facts) * (s.method == "removal")
+    facts = {
+        "removed": s.removed_facts,
+        "not in the graph": max(0, absent),
+        "repeated": s.duplicate_facts,
     }
-    return text.fields({k: line for k, line in lines.items() if getattr(s, k)}) or ["No records."]
+    lines = {
+        "entities": line(s.entities, s.new_entities, {}),
+        "relations": f"{s.relations:,}" * bool(s.relations),
+        "facts": line(s.facts, s.new_facts, facts),
+        "mentions": line(s.mentions, s.new_mentions, {"more not linked": s.unlinked_mentions}),
+        "names": line(s.names, s.new_names, {"of ids that the graph lacks": s.unmatched_names}),
+        "left out": [f"{count:,} {what}" for what, count in s.left_out.items()],
+        "bad lines": f"{s.bad_lines:,}, kept in {s.bad_lines_file}" * bool(s.bad_lines),
+    }
+    shown = text.fields({name: line for name, line in lines.items() if line}) or ["No records."]
+    return shown + ["Dry run: nothing was written."] * (s.method == "dry run")
 
 
 def completed(result: "Completion", threshold: float) -> list[str]:
@@ -37,19 +57,15 @@ def completed(result: "Completion", threshold: float) -> list[str]:
     edges = f"{count:,} edge{'s' * (count > 1)} with a confidence of at least {threshold}"
     if result.run is None:
         return [f"Dry run: would write {edges}. The best:", "", *best]
-    cypher = (
-        f"MATCH (a)-[r:INFERRED {{run: '{result.run}'}}]->(b) "
-        "RETURN coalesce(a.name, a.id) AS head, "
-        "r.relation, coalesce(b.name, b.id) AS tail, r.confidence, r.evidence "
-        "ORDER BY r.confidence DESC"
-    )
+    cypher = result.cypher or ""
+    argument = shlex.quote(cypher) if re.search(r'[`$"\\!]', cypher) else f'"{cypher}"'
     return [
         f"Wrote {edges}. The best:",
         "",
         *best,
         "",
         "To list them all:",
-        f'  pathkb query "{cypher}"',
+        f"  pathkb query {argument}",
     ]
 
 

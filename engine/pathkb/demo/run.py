@@ -11,8 +11,6 @@ from pathkb.arrays import uniform
 from pathkb.graph.edges import FACT, among, pair_hash
 from pathkb_cypher.connection import open_driver
 from pathkb_cypher.local.server import LocalServer
-from pathkb_loaders.ingest import read_facts
-from pathkb_loaders.source import Source
 
 SAMPLE = Path(__file__).parent
 RELATIONS = ["borders", "continent", "country", "time zone"]
@@ -28,18 +26,16 @@ class Outcome:
 
 
 def run_demo(seed: int) -> Outcome:
-    facts = read_facts(Source(SAMPLE / "facts.tsv.gz"))[FACT]
+    facts = pd.read_csv(SAMPLE / "facts.tsv.gz", sep="\t", names=FACT)
     # By pairs: a hidden border is hidden from both of its sides.
     hide = facts["relation"].isin(RELATIONS) & (uniform(seed, 2, pair_hash(facts)) < HIDDEN)
     with (
         tempfile.TemporaryDirectory(prefix="pathkb-demo-") as workspace,
         LocalServer(Path(workspace, "neo4j")).use() as address,
         open_driver(address) as driver,
-        KnowledgeBase(driver, workspace=workspace, yes=True) as kb,
+        KnowledgeBase(driver, workspace=workspace, config=Path(workspace, "none"), yes=True) as kb,
     ):
-        known = Path(workspace, "known.tsv")
-        facts[~hide].to_csv(known, sep="\t", index=False)
-        kb.load(known, names=SAMPLE / "names.tsv.gz")
+        kb.load(facts[~hide], names=SAMPLE / "names.tsv.gz")
         missing = HIDDEN / (1 - HIDDEN)
         edges = kb.complete(RELATIONS, missing=missing, walker="cypher", seed=seed).edges
     edges = edges.assign(right=among(edges, facts[hide]))

@@ -24,6 +24,7 @@ class Completion:
     model: Path
     edges: pd.DataFrame  # those that passed the threshold, the most confident first
     best: pd.DataFrame  # the best few candidates, whether they passed or not
+    cypher: str | None = None  # the query that lists what was written
 
 
 def complete(
@@ -42,7 +43,9 @@ def complete(
     settings = {"model": folder.name, "min_confidence": least, "missing": missing}
     run = Run(job.relations, settings)
     run.write(job.db, edges)
-    return Completion(run.id, len(edges), walker.name, folder, edges, best)
+    return Completion(
+        run.id, len(edges), walker.name, folder, edges, best, run.listing(job.db.schema)
+    )
 
 
 def predictable(model: Model, relations: Sequence[str]) -> list[str]:

@@ -59,7 +59,7 @@ class Job:
 
     def walker(self, vocabulary: Vocabulary | None = None) -> Walker:
         """With a model's vocabulary, the walker numbers its steps as that model does."""
-        view = View(vocabulary or self.graph.vocabulary, self.graph.hidden)
+        view = View(vocabulary or self.graph.vocabulary, self.graph.hidden, self.db.schema)
         if view.vocabulary not in self._walkers:
             self._walkers[view.vocabulary] = (
                 CypherWalker(self.db, view)
@@ -84,7 +84,10 @@ class Job:
     def _check(self, wanted: Sequence[str], test: Facts) -> list[str]:
         known = self.graph.relations
         if not known:
-            raise PathkbError(f"There are no facts in {self.db}. Add some with `pathkb load`.")
+            raise PathkbError(
+                f"There are no facts in {self.db}. Add some with `pathkb load`, or map a graph "
+                "that is already there with `pathkb init`."
+            )
         for relation in wanted:
             if relation not in known:
                 raise PathkbError(

@@ -33,7 +33,7 @@ def predict(
         log.warning("The graph has changed since this model was trained. `pathkb train` renews it.")
     vocabulary = model.manifest.vocabulary
     walks = (
-        CypherWalker(db, View(vocabulary))
+        CypherWalker(db, View(vocabulary, schema=db.schema))
         if walker in ("auto", "cypher")
         else Job(db, [], walker).walker(vocabulary)
     )

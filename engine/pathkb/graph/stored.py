@@ -1,7 +1,7 @@
 """Reading the graph that is in Neo4j: its edges, and entities by id or name."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from pathkb.typing import Edges
 from pathkb_cypher.database import Database
 from pathkb_cypher.errors import PathkbError
 from pathkb_cypher.progress import track
+from pathkb_cypher.schema import Label
 
 CHUNK = 500_000
 
@@ -41,17 +42,21 @@ def read_names(db: Database, ids: Iterable[str]) -> dict[str, str]:
     return names
 
 
-def find_entity(db: Database, text: str) -> str:
-    """The id of the entity that has this id or, failing that, this name."""
-    if read_names(db, [text]):
-        return text
-    named = list(db.stream("named", name=text))
-    ids = [str(row["id"]) for row in named if row["exact"]] or [str(row["id"]) for row in named]
+def find_entity(db: Database, text: str, labels: Sequence[Label]) -> str:
+    """The id of the entity that has this id or key or, failing that, this name.
+
+    Among several, one with one of these labels is meant.
+    """
+    ids: list[str] = sorted(set(db.read("resolve", keys=[text])["ids"]))
+    if not ids:
+        named = list(db.stream("named", name=text))
+        ids = [row["id"] for row in named if row["exact"]] or [row["id"] for row in named]
+    ids = [id for id in ids if db.schema.label_of(id) in labels] or ids
     if len(ids) == 1:
         return ids[0]
     if ids:
         listed = ", ".join(ids[:10]) + (", …" if len(ids) > 10 else "")
-        raise PathkbError(f"{len(ids)} entities are named '{text}'. Give one by its id: {listed}")
+        raise PathkbError(f"{len(ids)} entities go by '{text}'. Give one by its id: {listed}")
     fragments = [text.lower()[start : start + 3] for start in range(min(len(text), 50))]
     similar = db.read("similar_names", fragments=fragments)["names"]
     raise PathkbError(f"No entity has the id or name '{text}'.{did_you_mean(text, similar)}")

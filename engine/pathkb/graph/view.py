@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pathkb.graph.edges import NO_FACTS, concat
-from pathkb.typing import Edges, Facts, Ints
+from pathkb.typing import Array, Edges, Facts, Ids, Ints
+from pathkb_cypher.schema import Schema
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,15 @@ class View:
 
     vocabulary: Vocabulary
     hidden: Facts = field(default_factory=lambda: NO_FACTS)
+    schema: Schema = field(default_factory=Schema)
+
+    def admits(self, step: int, ids: Ids) -> Array:
+        """Which of these entities have a label that an answer of the step may have."""
+        labels = self.schema.ends(self.vocabulary.name(step))[1 - step % 2]
+        if labels == self.schema.labels:
+            return np.ones(len(ids), bool)
+        prefixes = tuple(map(self.schema.prefix, labels))
+        return np.fromiter((id.startswith(prefixes) for id in ids), bool, len(ids))
 
     def hiding(self, facts: Facts) -> "View":
         return replace(self, hidden=concat([self.hidden, facts]))

@@ -41,7 +41,8 @@ class Proposer:
         found: dict[int, list[Array]] = {step: [] for step in steps}
         for chunk, degrees in degrees_of(walker, ids):
             for step in steps:
-                found[step].append(chunk[self.demand.plausible(self.tree(step), degrees)])
+                likely = chunk[self.demand.plausible(self.tree(step), degrees)]
+                found[step].append(likely[walker.view.admits(step ^ 1, likely)])
         return {step: np.concatenate(parts) for step, parts in found.items()}
 
     def propose(self, walker: Walker, step: int, sources: Ids, top: int | None = None) -> Proposals:
@@ -52,7 +53,8 @@ class Proposer:
         scores = self.scorer.score(step, paths)
         known, _ = walker.answers(sources, steps, paths.entities)
         owner, keys = paths.pairs
-        pair = np.flatnonzero(~member(keys, known))
+        admitted = walker.view.admits(step, paths.entities.ids[keys & 0xFFFFFFFF])
+        pair = np.flatnonzero(admitted & ~member(keys, known))
         query, score = keys[pair] >> 32, scores.total[pair]
 
         best = np.full(len(sources), -np.inf)

@@ -16,6 +16,7 @@ from pathkb.walk.walker import Walker
 from pathkb_cypher.progress import track
 
 BATCH = 128
+EXCLUDED = -1e30  # by its label: last, though not filtered out
 CELLS = 10_000_000  # bounds the matrix of queries x entities
 
 
@@ -54,6 +55,7 @@ def rank(
             paths = walker.walk(ids[sources], manifest.bounds, manifest.seed, guide, entities)
             scores[:] = scorer.prior(step, entities.degrees)
             scores[np.divmod(paths.pairs[1], 2**32)] = scorer.score(step, paths).total
+        scores[:, ~walker.view.admits(step, ids)] = EXCLUDED
         wanted = scores[query, rows["target"]]
         scores[np.divmod(walker.answers(ids[sources], steps, entities)[0], 2**32)] = -np.inf
         others = true[(true["step"] == step) & true["source"].isin(sources)]

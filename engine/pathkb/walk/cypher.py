@@ -17,7 +17,7 @@ from pathkb.walk.paths import Bounds, Entities
 from pathkb.walk.trie import ANY
 from pathkb.walk.walker import Frontier, Moves, Walker
 from pathkb_cypher.database import Database
-from pathkb_cypher.schema import Types
+from pathkb_cypher.templates import Types
 
 WALKERS_A_QUERY = 20_000  # bounds the memory of one transaction
 HUB = 10_000  # edges; reading more than this takes longer than planning a query

@@ -1,0 +1,1 @@
+RETURN EXISTS { MATCH (n) WHERE NOT n:PathkbSchema OR EXISTS { (n)--() } } AS any

@@ -1,0 +1,76 @@
+"""Delimited tables of facts, textual triples or names."""
+
+import csv
+from collections.abc import Iterator
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from pathkb_loaders.readers.layout import SEPARATORS, Layout, detect, split
+from pathkb_loaders.records import BATCH_ROWS, FACTS, Batch, Kind
+from pathkb_loaders.source import Source
+
+
+def read_table(source: Source, kind: Kind) -> Iterator[Batch]:
+    layout = detect(source, kind)
+    for numbers, rows in _batches(source, layout, kind):
+        cells = pa.array(rows, pa.list_(pa.string()))
+        columns = dict.fromkeys(kind.columns, pa.repeat("", len(rows)))
+        for column, position in layout.positions.items():
+            text = pc.utf8_trim_whitespace(pc.list_element(cells, position))
+            if layout.literals:
+                text = pc.replace_substring_regex(text, '^"(.*)"$', r"\1")
+            columns[column] = text
+        yield kind, pa.table({**columns, "line": pa.array(numbers, pa.int64())})
+
+
+def _batches(
+    source: Source, layout: Layout, kind: Kind
+) -> Iterator[tuple[list[int], list[list[str]]]]:
+    """Rows of the layout's width, with the line that each starts on."""
+    above, header, width = layout.header_line, layout.header, layout.width
+    reader = split(islice(source.lines(), above, None), layout.separator, layout.quoted)
+    numbers: list[int] = []
+    rows: list[list[str]] = []
+    line = above + 1
+    while True:
+        try:
+            for row in reader:
+                if row != header and "".join(row).strip():
+                    if len(row) == width or _fit(row, layout, kind):
+                        numbers.append(line)
+                        rows.append(row)
+                    else:
+                        _reject(source, line, above + reader.line_num, _misfit(row, layout, kind))
+                if len(rows) == BATCH_ROWS:
+                    yield numbers, rows
+                    numbers, rows = [], []
+                line = above + reader.line_num + 1
+            break
+        except csv.Error:
+            _reject(
+                source, line, above + reader.line_num, "a quote is not closed, or is misplaced."
+            )
+            line = above + reader.line_num + 1
+    yield numbers, rows
+
+
+def _fit(row: list[str], layout: Layout, kind: Kind) -> bool:
+    """Drop empty cells at the end, or Freebase Easy's dot; add the cells that are optional."""
+    needed = max(2, 1 + max(layout.positions[column] for column in kind.required))
+    extra = "".join(row[layout.width :]).strip()
+    if len(row) < needed or (extra and not (extra == "." and kind is FACTS)):
+        return False
+    row[:] = (row + [""] * layout.width)[: layout.width]
+    return True
+
+
+def _misfit(row: list[str], layout: Layout, kind: Kind) -> str:
+    names, separators = ", ".join(layout.header or kind.columns), SEPARATORS[layout.separator]
+    return f"expected {layout.width} fields ({names}) separated by {separators}, found {len(row)}."
+
+
+def _reject(source: Source, first: int, last: int, cause: str) -> None:
+    for line in range(first, last + 1):  # a quote may have run over several
+        source.reject(line, cause)
