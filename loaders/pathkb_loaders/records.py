@@ -35,19 +35,21 @@ Record: TypeAlias = tuple[Kind, int, tuple[str, ...]]  # with its line
 
 
 def batched(records: Iterable[Record]) -> Iterator[Batch]:
-    pending: dict[Kind, list[Record]] = defaultdict(list)
-    for record in records:
-        rows = pending[record[0]]
-        rows.append(record)
-        if len(rows) == BATCH_ROWS:
-            yield _batch(pending.pop(record[0]))
-    yield from map(_batch, pending.values())
+    # Flat lists, since keeping a tuple for each record busies the garbage collector.
+    pending: dict[Kind, tuple[list[int], list[str]]] = defaultdict(lambda: ([], []))
+    for kind, line, fields in records:
+        lines, cells = pending[kind]
+        lines.append(line)
+        cells += fields
+        if len(lines) == BATCH_ROWS:
+            yield _batch(kind, *pending.pop(kind))
+    yield from (_batch(kind, *rest) for kind, rest in pending.items())
 
 
-def _batch(records: list[Record]) -> Batch:
-    kinds, lines, rows = zip(*records, strict=True)
-    columns = dict(zip(kinds[0].columns, zip(*rows, strict=True), strict=True))
-    return kinds[0], pa.table({**columns, "line": lines})
+def _batch(kind: Kind, lines: list[int], cells: list[str]) -> Batch:
+    width = len(kind.columns)
+    columns = {name: pa.array(cells[i::width], pa.string()) for i, name in enumerate(kind.columns)}
+    return kind, pa.table({**columns, "line": pa.array(lines, pa.int64())})
 
 
 def checked(records: pa.Table, kind: Kind, source: Source, schema: Schema) -> pa.Table:
@@ -70,7 +72,10 @@ def _faults(records: pa.Table, kind: Kind, schema: Schema) -> Iterator[tuple[pa.
     for column in kind.columns:
         too_long = pc.greater(pc.binary_length(records[column]), MAX_FIELD)
         yield too_long, f"the {column} is over the limit of {MAX_FIELD:,} bytes."
-        yield pc.match_substring(records[column], "\0"), f"the {column} has a NUL character."
+        yield (
+            pc.match_substring_regex(records[column], r"\x00"),
+            f"the {column} has a NUL character.",
+        )
     if kind is FACTS:
         for reserved in (schema.mention, schema.inferred):
             cause = f"pathkb keeps the relation name {reserved} for its own edges. Rename yours."

@@ -1,11 +1,12 @@
 """One input: its lines, and what was wrong with it or left out of it."""
 
 import codecs
+import io
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
@@ -15,6 +16,7 @@ from xopen import xopen
 from pathkb_cypher.errors import PathkbError
 
 MAX_LINE = 1_000_000  # characters
+BLOCK = 100_000
 MAX_BAD_LINES = 1_000_000
 SAMPLE_LINES = 100
 
@@ -61,26 +63,35 @@ class Source:
 
     def lines(self) -> Iterator[str]:
         """A rejected line comes as an empty one, so that counting them gives line numbers."""
+        return chain.from_iterable(self._blocks())
+
+    def _blocks(self) -> Iterator[list[str]]:
         try:
             with self.open() as stream:
-                number = 0
-                while line := stream.readline(MAX_LINE + 1):
-                    number += 1
-                    if len(line) > MAX_LINE:
-                        self.reject(number, f"a line may have {MAX_LINE:,} characters.")
-                        while line and line[-1] != "\n":
-                            line = stream.readline(MAX_LINE)
-                        line = "\n"
-                    elif not line.isascii() and not _is_decoded(line):
-                        cause = f"this is not {self.options.encoding.upper()}."
-                        self.reject(number, f"{cause} Name the file's encoding with --encoding.")
-                        line = "\n"
-                    yield line
+                before = 0
+                while block := stream.read(BLOCK) + stream.readline(MAX_LINE + 1):
+                    lines = io.StringIO(block).readlines()
+                    if len(lines[-1]) > MAX_LINE:  # only the last can be that long
+                        self.reject(
+                            before + len(lines), f"a line may have {MAX_LINE:,} characters."
+                        )
+                        while lines[-1] and not lines[-1].endswith("\n"):
+                            lines[-1] = stream.readline(MAX_LINE)
+                        lines[-1] = "\n"
+                    for i in range(0 if _is_decoded(block) else len(lines)):
+                        if not _is_decoded(lines[i]):
+                            cause = f"this is not {self.options.encoding.upper()}."
+                            self.reject(
+                                before + i + 1, f"{cause} Name the encoding with --encoding."
+                            )
+                            lines[i] = "\n"
+                    before += len(lines)
+                    yield lines
         except PathkbError:
             raise
         except Exception as error:  # each decompressor has exceptions of its own
-            cause = getattr(error, "strerror", None) or str(error)
-            raise PathkbError(f"{self} cannot be read: {cause}.") from error
+            reason = getattr(error, "strerror", None) or error
+            raise PathkbError(f"{self} cannot be read: {reason}.") from error
 
     def open(self) -> IO[str]:
         """Bytes that do not decode pass as surrogates, so that their line can be named."""

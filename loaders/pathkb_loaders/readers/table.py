@@ -14,38 +14,35 @@ from pathkb_loaders.source import Source
 
 def read_table(source: Source, kind: Kind) -> Iterator[Batch]:
     layout = detect(source, kind)
-    for numbers, rows in _batches(source, layout, kind):
-        cells = pa.array(rows, pa.list_(pa.string()))
-        columns = dict.fromkeys(kind.columns, pa.repeat("", len(rows)))
+    for numbers, cells in _batches(source, layout, kind):
+        columns = dict.fromkeys(kind.columns, pa.repeat("", len(numbers)))
         for column, position in layout.positions.items():
-            text = pc.utf8_trim_whitespace(pc.list_element(cells, position))
+            text = pc.utf8_trim_whitespace(pa.array(cells[position :: layout.width], pa.string()))
             if layout.literals:
                 text = pc.replace_substring_regex(text, '^"(.*)"$', r"\1")
             columns[column] = text
         yield kind, pa.table({**columns, "line": pa.array(numbers, pa.int64())})
 
 
-def _batches(
-    source: Source, layout: Layout, kind: Kind
-) -> Iterator[tuple[list[int], list[list[str]]]]:
-    """Rows of the layout's width, with the line that each starts on."""
+def _batches(source: Source, layout: Layout, kind: Kind) -> Iterator[tuple[list[int], list[str]]]:
+    """The line that each row starts on, and all their cells: a list for each row is much slower."""
     above, header, width = layout.header_line, layout.header, layout.width
     reader = split(islice(source.lines(), above, None), layout.separator, layout.quoted)
     numbers: list[int] = []
-    rows: list[list[str]] = []
+    cells: list[str] = []
     line = above + 1
     while True:
         try:
             for row in reader:
-                if row != header and "".join(row).strip():
+                if row and row != header and (row[0].strip() or "".join(row).strip()):
                     if len(row) == width or _fit(row, layout, kind):
                         numbers.append(line)
-                        rows.append(row)
+                        cells += row
                     else:
                         _reject(source, line, above + reader.line_num, _misfit(row, layout, kind))
-                if len(rows) == BATCH_ROWS:
-                    yield numbers, rows
-                    numbers, rows = [], []
+                if len(numbers) == BATCH_ROWS:
+                    yield numbers, cells
+                    numbers, cells = [], []
                 line = above + reader.line_num + 1
             break
         except csv.Error:
@@ -53,7 +50,7 @@ def _batches(
                 source, line, above + reader.line_num, "a quote is not closed, or is misplaced."
             )
             line = above + reader.line_num + 1
-    yield numbers, rows
+    yield numbers, cells
 
 
 def _fit(row: list[str], layout: Layout, kind: Kind) -> bool:
