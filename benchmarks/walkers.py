@@ -5,6 +5,7 @@ Unguided ones take every type.
 """
 
 import argparse
+import bisect
 import time
 from pathlib import Path
 
@@ -30,7 +31,8 @@ def rate(walker, sources, trie):
     def count(batch):
         guide = trie and (trie, np.full(len(batch), trie.predicted[0]))
         paths = walker.walk(batch, Bounds(3), 0, guide)
-        return np.count_nonzero(paths.trie.length[paths.type] == 3)
+        length = paths.trie.length  # rows come in order of it
+        return len(paths) - bisect.bisect_left(paths.type, 3, key=length.__getitem__)
 
     count(sources[:BATCH])  # the first call compiles
     started = time.monotonic()

@@ -52,6 +52,11 @@ def _batch(kind: Kind, lines: list[int], cells: list[str]) -> Batch:
     return kind, pa.table({**columns, "line": pa.array(lines, pa.int64())})
 
 
+def tidy(cells: pa.Array) -> pa.Array:
+    """Without the space around a cell, or the no-break spaces that spreadsheets put in."""
+    return pc.utf8_trim_whitespace(pc.replace_substring_regex(cells, "\u00a0", " "))
+
+
 def checked(records: pa.Table, kind: Kind, source: Source, schema: Schema) -> pa.Table:
     """The fit records. The others are rejected, in the order of their lines."""
     causes: dict[int, str] = {}
@@ -81,5 +86,5 @@ def _faults(records: pa.Table, kind: Kind, schema: Schema) -> Iterator[tuple[pa.
             cause = f"pathkb keeps the relation name {reserved} for its own edges. Rename yours."
             yield pc.equal(records["relation"], reserved), cause
     if "count" in kind.columns:
-        whole = pc.match_substring_regex(records["count"], r"^(0*[1-9]\d{0,11}(\.0+)?)?$")
-        yield pc.invert(whole), "the count is not a whole number from 1 up."
+        whole = pc.match_substring_regex(records["count"], r"^(0*[1-9]\d{0,11}(\.00?)?)?$")
+        yield pc.invert(whole), "the count is not a whole number from 1 up, in plain digits."

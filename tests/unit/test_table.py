@@ -84,6 +84,10 @@ def test_parquet_and_dataframes(tmp_path):
         read(unnamed.assign(more=1))
 
 
+def test_a_no_break_space_is_a_space(write):
+    assert read(write("a\xa0\tborn\xa0in\tb\n")) == [("a", "born in", "b")]
+
+
 def test_fields_are_text(write):
     rows = [
         ("nan", "NA", "null"),
@@ -94,7 +98,11 @@ def test_fields_are_text(write):
     assert read(write(rows)) == rows
 
 
-field = st.text(st.characters(exclude_categories=["Cc", "Cs"]), min_size=1, max_size=8)
+field = st.text(
+    st.characters(exclude_categories=["Cc", "Cs"], exclude_characters="\xa0"),
+    min_size=1,
+    max_size=8,
+)
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -125,6 +133,7 @@ def test_counts_and_names_are_optional(write):
         ("a\tr\t" + "b" * 4001, 1, "limit"),
         ("a\tr\tb\n" + "x" * (MAX_LINE + 1), 2, "1,000,000"),
         ("a,r,b\nhead,relation,tail\n", 1, "data or a title"),
+        ("tail,verb,head\nb,r,a\n", 1, "no column named relation"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -133,7 +142,7 @@ def test_a_bad_line_is_named(write, content, line, cause):
         read(write(content, "bad.tsv"))
 
 
-@pytest.mark.parametrize("count", ["0", "-1", "1.5", "many"])
+@pytest.mark.parametrize("count", ["0", "-1", "1.5", "1.000", "many"])
 def test_a_bad_count_is_named(write, count):
     with pytest.raises(PathkbError, match="line 1: the count"):
         read(write([("a", "says", "b", count)]), MENTIONS)

@@ -1,6 +1,8 @@
 """The entry point: messages to stderr, errors in a line, and a clean end on any signal."""
 
+import io
 import logging
+import os
 import signal
 import sys
 import time
@@ -33,6 +35,8 @@ class Messages(logging.Handler):
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for terminals that lack a script
     log.addHandler(Messages())
     log.setLevel(logging.INFO)
     logging.getLogger("neo4j").addHandler(logging.NullHandler())  # its retries are not our news
@@ -46,6 +50,8 @@ def main() -> None:
         sys.exit(2)
     except PathkbError as error:
         log.error("Error: %s", error)
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         log.error(
             "Error: %s%s.", f"{error.filename}: " if error.filename else "", error.strerror or error

@@ -91,9 +91,13 @@ class CypherWalker(Walker):
         count = pc.list_value_length(taken).to_numpy()
         ids = pc.list_flatten(taken).combine_chunks().dictionary_encode()
         codes, entities = self.locate(ids.dictionary.to_numpy(zero_copy_only=False), entities)
+        targets = codes[ids.indices.to_numpy()]
+        back = np.repeat(step ^ 1, count)
+        # At least 1, even if the graph has changed under the walk.
+        ways_back = np.maximum(1, entities.degrees[targets, back]) if len(back) else back
         order = np.lexsort((step, walker))
         columns = (column[order] for column in (walker, step, degree, offsets(count), count))
-        return Moves._make([*columns, codes[ids.indices.to_numpy()]]), entities
+        return Moves._make([*columns, targets, ways_back]), entities
 
     def _queries(
         self, frontier: Frontier, entities: Entities, bounds: Bounds

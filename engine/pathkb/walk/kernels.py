@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 import numba
 import numpy as np
 
-from pathkb.typing import Array, Sparse
+from pathkb.typing import Array
 from pathkb.walk.trie import ANY
 
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -15,12 +15,6 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 def _compiled(function: Function) -> Function:
     return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
-
-
-def arrays_of(degrees: Sparse) -> tuple[Array, ...]:
-    """With fixed types, so that each kernel is compiled once."""
-    arrays = (degrees.indptr, degrees.indices, degrees.data)
-    return tuple(array.astype(np.int32, copy=False) for array in arrays)
 
 
 @_compiled
@@ -66,11 +60,11 @@ def move(
     walks: int,
     fan_out: int,
 ) -> tuple[Array, ...]:
-    """`Walker._move` on a snapshot. `exits` lists the neighbours behind each entry of `degrees`."""
-    entity, types, probability, random = frontier
+    """`Walker._move` on a snapshot. `exits` lists what is behind each entry of `degrees`."""
+    entity, types, probability, _, random = frontier
     first_follower, follower = follows
     first_step, step_of, degree_of = degrees
-    first_exit, neighbour = exits
+    first_exit, neighbour, neighbours_degree = exits
 
     most = 0
     for here in entity:
@@ -94,16 +88,17 @@ def move(
                 moves += 1
 
     step, degree = np.empty(moves, np.int32), np.empty(moves, np.int32)
-    targets = np.empty(taken, np.int32)
+    targets, ways_back = np.empty(taken, np.int32), np.empty(taken, np.int32)
     for m in range(moves):
         e, n = entry[m], count[m]
         step[m] = step_of[e]
         degree[m] = d = degree_of[e]
         offset = 0 if n == d else random[walker[m]] % d
         for i in range(n):
-            place = i if n == d else (i * d + offset) // n
-            targets[start[m] + i] = neighbour[first_exit[e] + place]
-    return walker[:moves], step, degree, start[:moves], count[:moves], targets
+            place = first_exit[e] + (i if n == d else (i * d + offset) // n)
+            targets[start[m] + i] = neighbour[place]
+            ways_back[start[m] + i] = neighbours_degree[place]
+    return walker[:moves], step, degree, start[:moves], count[:moves], targets, ways_back
 
 
 @_compiled
@@ -111,7 +106,7 @@ def merge(
     group: Array,
     mass: tuple[Array, ...],
     moves: tuple[Array, ...],
-    degrees: tuple[Array, ...],
+    entities: int,
     steps: int,
 ) -> tuple[Array, ...]:
     """Split each walker's mass over the exits that it took, and add up what meets again.
@@ -121,8 +116,7 @@ def merge(
     probabilities, and the walker that brought each the most.
     """
     forward_in, backward_in = mass
-    walker, step, degree, start, count, targets = moves
-    first_step, step_of, degree_of = degrees
+    walker, step, degree, start, count, targets, ways_back = moves
 
     total = len(targets)
     run_walker, run_step = np.empty(len(walker), np.int32), np.empty(len(walker), np.int32)
@@ -130,7 +124,7 @@ def merge(
     target, via = np.empty(total, np.int32), np.empty(total, np.int32)
     forward, backward = np.empty(total, np.float32), np.empty(total, np.float32)
     largest = np.empty(total, np.float32)
-    row_after = np.zeros(len(first_step), np.int32)  # 1 + an entity's latest row
+    row_after = np.zeros(entities, np.int32)  # 1 + an entity's latest row
     # The moves of one group, as a linked list for each step.
     latest, following = np.full(steps, -1, np.int32), np.empty(len(walker), np.int32)
     runs = rows = begin = 0
@@ -154,28 +148,21 @@ def merge(
                     row = row_after[targets[t]] - 1
                     if row < first_row:
                         target[rows], via[rows], largest[rows] = targets[t], w, share
-                        forward[rows], backward[rows] = share, back
+                        forward[rows], backward[rows] = share, back / np.float32(ways_back[t])
                         rows += 1
                         row_after[targets[t]] = rows
                     else:
                         forward[row] += share
-                        backward[row] += back
+                        backward[row] += back / np.float32(ways_back[t])
                         if share > largest[row]:
                             via[row], largest[row] = w, share
                 m = following[m]
-            for row in range(first_row, rows):
-                low, size = first_step[target[row]], first_step[target[row] + 1]
-                size -= low
-                while size > 1:  # find the way back among the target's steps
-                    half = size >> 1
-                    low += half * (step_of[low + half] <= step[first] ^ 1)
-                    size -= half
-                ways_back = degree_of[low] if size else 1
-                backward[row] = min(1.0, backward[row] / ways_back)
             run_walker[runs], run_step[runs] = walker[first], step[first]
             run_size[runs] = rows - first_row
             runs += 1
         begin = end
+    for row in range(rows):
+        backward[row] = min(backward[row], np.float32(1))
     return (
         run_walker[:runs],
         run_step[:runs],

@@ -27,21 +27,23 @@ class SnapshotWalker(Walker):
         slot = np.concatenate([pair_key(head, step), pair_key(tail, step + 1)])
         neighbour = np.concatenate([tail, head])
         order = np.lexsort((neighbour, slot))  # entities are sorted, so codes order as ids do
-        slot, self._all_neighbours = slot[order], neighbour[order]
+        self._all_neighbours = neighbour[order]
         # A slot is one entity with one step. Every edge has a place in two of them.
-        self._slots, self._slot_of = np.unique(slot, return_inverse=True)
+        self._slots, slot_of = np.unique(slot, return_inverse=True)
+        self._slot_of, self._back_slot_of = slot_of[order], np.roll(slot_of, len(head))[order]
         self.entities = Entities(graph.entities, None)
         self._show(view)
 
     def _show(self, view: View) -> None:
         visible = ~member(pair_key(self._slot_of, self._all_neighbours), self._places(view))
         degree = np.bincount(self._slot_of[visible], minlength=len(self._slots)).astype(np.int32)
+        ways_back = degree[self._back_slot_of[visible]]
         slots, degree = self._slots[degree > 0], degree[degree > 0]
         position = ((slots >> 32).astype(np.int32), (slots & 0xFFFFFFFF).astype(np.int32))
         degrees = sparse.csr_array((degree, position), (len(self.entities), view.vocabulary.size))
         self.view = view
         self.entities = Entities(self.entities.ids, degrees, self.entities.hashes)
-        self._exits = (offsets(degree), self._all_neighbours[visible])
+        self._exits = (offsets(degree), self._all_neighbours[visible], ways_back)
 
     def _places(self, view: View) -> Ints:
         hidden = as_queries(view.hidden, view.vocabulary)
@@ -60,7 +62,7 @@ class SnapshotWalker(Walker):
         moves = kernels.move(
             tuple(frontier),
             follows,
-            kernels.arrays_of(entities.degrees),
+            (entities.degrees.indptr, entities.degrees.indices, entities.degrees.data),
             self._exits,
             self.view.vocabulary.size,
             bounds.walks,

@@ -21,6 +21,7 @@ class Frontier(NamedTuple):
     entity: Ints
     type: Ints
     probability: Floats
+    backward: Floats
     random: Ints
 
 
@@ -33,6 +34,7 @@ class Moves(NamedTuple):
     start: Ints  # the exits taken are targets[start : start + taken], in the order of their ids
     taken: Ints
     targets: Ints
+    ways_back: Ints  # each target's exits by the reverse step
 
 
 class _Level(NamedTuple):
@@ -105,40 +107,25 @@ class Walker(ABC):
         chance = mix(seed, entities.hashes[codes])
         for length in range(bounds.length):
             last = levels[-1]
-            follows = (
-                trie.follows
-                if guide
-                else (np.arange(len(trie) + 1), np.full(len(trie), ANY, np.int32))
-            )
-            rows = np.flatnonzero(follows[0][last.type + 1] > follows[0][last.type])
+            follows = trie.follows if guide else _any_step(trie)
+            rows = np.flatnonzero((np.diff(follows[0]) > 0)[last.type])
             if not len(rows):
                 break
             luck = mix(chance[last.query[rows]], entities.hashes[last.target[rows]], length)
-            random = (luck >> np.uint64(33)).astype(np.int64)
-            group = pair_key(last.query[rows], last.type[rows])
-            kept, forward, backward = kernels.resample(
-                group if guide else group >> 32,
-                (last.probability[rows], last.backward[rows]),
-                random,
-                bounds.frontier,
-            )
-            rows = rows[kept]
-            frontier = Frontier(last.target[rows], last.type[rows], forward, random[kept])
+            rows, frontier = _frontier(last, rows, luck, bounds.frontier, by_type=bool(guide))
             moves, entities = self._move(frontier, entities, follows, bounds)
-
-            degrees, steps = kernels.arrays_of(entities.degrees), self.view.vocabulary.size
-            walker, step, size, target, forward, backward, via = kernels.merge(
-                group[kept], (forward, backward), tuple(moves), degrees, steps
+            walker, step, size, *reached, via = kernels.merge(
+                pair_key(last.query[rows], frontier.type),
+                (frontier.probability, frontier.backward),
+                tuple(moves),
+                len(entities),
+                self.view.vocabulary.size,
             )
-            if guide:
-                types = trie.child(frontier.type[walker], step)
-            else:
-                trie, types = trie.grown(frontier.type[walker], step)
-            query, types, step = (
-                np.repeat(x, size) for x in (last.query[rows[walker]], types, step)
-            )
-            previous = (rows + sum(len(level.query) for level in levels[:-1])).astype(np.int32)[via]
-            levels.append(_Level(query, types, target, forward, backward, step, previous))
+            parents = frontier.type[walker]
+            trie, types = (trie, trie.child(parents, step)) if guide else trie.grown(parents, step)
+            query, types, step = (x.repeat(size) for x in (last.query[rows[walker]], types, step))
+            previous = (rows + sum(len(level.query) for level in levels[:-1])).astype(np.int32)
+            levels.append(_Level._make([query, types, *reached, step, previous[via]]))
         return Paths(entities, trie, *map(np.concatenate, zip(*levels, strict=True)))
 
     def answers(self, sources: Ids, steps: Ints, entities: Entities) -> tuple[Ints, Entities]:
@@ -153,3 +140,19 @@ def _start(sources: Ints, roots: Ints) -> _Level:
     query = np.arange(len(sources), dtype=np.int32)
     certain, none = np.ones(len(sources), np.float32), np.full(len(sources), -1, np.int32)
     return _Level(query, roots.astype(np.int32), sources, certain, certain, none, none)
+
+
+def _any_step(trie: Trie) -> tuple[Ints, Ints]:
+    return np.arange(len(trie) + 1), np.full(len(trie), ANY, np.int32)
+
+
+def _frontier(
+    level: _Level, rows: Ints, luck: Ints, limit: int, by_type: bool
+) -> tuple[Ints, Frontier]:
+    """Those of the rows that go on: at most `limit` for each query, or for each of its types."""
+    random = (luck >> np.uint64(33)).astype(np.int64)
+    group = pair_key(level.query[rows], level.type[rows] * np.int32(by_type))
+    mass = (level.probability[rows], level.backward[rows])
+    kept, forward, backward = kernels.resample(group, mass, random, limit)
+    rows = rows[kept]
+    return rows, Frontier(level.target[rows], level.type[rows], forward, backward, random[kept])

@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from pathkb_cypher.errors import PathkbError
 from pathkb_loaders.readers.layout import find_columns
-from pathkb_loaders.records import BATCH_ROWS, Batch, Kind
+from pathkb_loaders.records import BATCH_ROWS, Batch, Kind, tidy
 from pathkb_loaders.source import Source
 
 
@@ -46,7 +46,7 @@ def _as_text(column: pa.Array) -> pa.Array:
     if pa.types.is_floating(column.type):  # integers, from a table that had an empty cell
         with contextlib.suppress(pa.ArrowInvalid):
             column = column.cast(pa.int64())
-    return pc.utf8_trim_whitespace(column.cast(pa.string())).fill_null("")
+    return tidy(column.cast(pa.string())).fill_null("")
 
 
 def _positions(names: Sequence[str], kind: Kind, source: Source) -> dict[str, int]:

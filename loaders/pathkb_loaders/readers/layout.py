@@ -16,7 +16,7 @@ SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 _END = r"(_?(id|entity|node))?(\(\w+\))?"
 HEADINGS = {
     "head": f"(head|subject|subj|source|src|start|from){_END}|entity_?1",
-    "relation": r"rel(ation(ship)?)?(_?(id|type))?|pred(icate)?|property|(edge_?)?type(\(\w+\))?",
+    "relation": r"rel(ation(ship)?)?(_?(id|type))?|pred(icate)?|property|label|(edge_?)?type(\(\w+\))?",
     "phrase": "phrase|text|mention|relation|predicate",
     "tail": f"(tail|object|obj|target|dst|destination|end|to){_END}|entity_?2",
     "count": "count|frequency|freq",
@@ -46,7 +46,7 @@ def split(lines: Iterable[str], separator: str, quoted: bool) -> "Reader":
 
 def find_columns(headings: Sequence[str], kind: Kind) -> dict[str, int] | None:
     """Where the kind's columns are, if these cells are a header."""
-    cells = [re.sub(r"[\s-]+", "_", cell.strip().lower()).strip('#:_"') for cell in headings]
+    cells = [_plain(cell) for cell in headings]
     positions = {}
     for column in kind.columns:
         fitting = [i for i, cell in enumerate(cells) if re.fullmatch(HEADINGS[column], cell)]
@@ -73,10 +73,28 @@ def detect(source: Source, kind: Kind) -> Layout:
                 raise source.error(line, f"{cause} Remove one of the two.")
         fields = [cell for _, row in _rows(lines[layout.header_line :], layout) for cell in row]
         return replace(layout, literals=layout.quoted and _all_in_quotes(fields))
+    _refuse_partial_header(source, layouts, kind)
     # Commas are often data, and tabs hardly ever. Else take the mark that fits the most lines.
     if marks[0] == "\t" and any("\t" in line.strip() for line in lines):
         return layouts[0]
     return max(layouts, key=lambda one: sum(_is_record(row, kind) for _, row in _rows(lines, one)))
+
+
+def _refuse_partial_header(source: Source, layouts: Sequence[Layout], kind: Kind) -> None:
+    """It would otherwise be loaded as a record, and its columns taken in the wrong order."""
+    for layout in layouts:
+        line, row = next(
+            (found for found in _rows(source.sample, layout) if any(found[1])), (0, [])
+        )
+        known = [{c for c in HEADINGS if re.fullmatch(HEADINGS[c], _plain(cell))} for cell in row]
+        named = set[str]().union(*known)
+        if {"head", "tail"} <= named or (len(row) > 1 and all(known) and "head" in named):
+            lacking = [column for column in kind.columns if column not in named] or kind.columns
+            raise source.error(line, f"this header has no column named {lacking[0]}.")
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[\s-]+", "_", heading.strip().lower()).strip('#:_"')
 
 
 def _layout(lines: Sequence[str], separator: str, kind: Kind) -> Layout:

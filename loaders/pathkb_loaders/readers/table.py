@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pathkb_loaders.readers.layout import SEPARATORS, Layout, detect, split
-from pathkb_loaders.records import BATCH_ROWS, FACTS, Batch, Kind
+from pathkb_loaders.records import BATCH_ROWS, FACTS, Batch, Kind, tidy
 from pathkb_loaders.source import Source
 
 
@@ -17,7 +17,7 @@ def read_table(source: Source, kind: Kind) -> Iterator[Batch]:
     for numbers, cells in _batches(source, layout, kind):
         columns = dict.fromkeys(kind.columns, pa.repeat("", len(numbers)))
         for column, position in layout.positions.items():
-            text = pc.utf8_trim_whitespace(pa.array(cells[position :: layout.width], pa.string()))
+            text = tidy(pa.array(cells[position :: layout.width], pa.string()))
             if layout.literals:
                 text = pc.replace_substring_regex(text, '^"(.*)"$', r"\1")
             columns[column] = text
@@ -65,7 +65,8 @@ def _fit(row: list[str], layout: Layout, kind: Kind) -> bool:
 
 def _misfit(row: list[str], layout: Layout, kind: Kind) -> str:
     names, separators = ", ".join(layout.header or kind.columns), SEPARATORS[layout.separator]
-    return f"expected {layout.width} fields ({names}) separated by {separators}, found {len(row)}."
+    found = f"expected {layout.width} fields ({names}) separated by {separators}, found {len(row)}."
+    return found if layout.header else f"{found} A title, or more columns, need a header."
 
 
 def _reject(source: Source, first: int, last: int, cause: str) -> None:
