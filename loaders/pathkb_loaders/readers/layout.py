@@ -16,7 +16,8 @@ SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons", "|": "bars"}
 _END = r"(_?(id|entity|node))?(\(\w+\))?"
 HEADINGS = {
     "head": f"(head|subject|subj|source|src|start|from){_END}|entity_?1",
-    "relation": r"rel(ation(ship)?)?(_?(id|type))?|pred(icate)?|property|label|(edge_?)?type(\(\w+\))?",
+    "relation": r"rel(ation(ship)?)?(_?(id|type))?|pred(icate)?|property|label"
+    r"|(edge_?)?type(\(\w+\))?",
     "phrase": "phrase|text|mention|relation|predicate",
     "tail": f"(tail|object|obj|target|dst|destination|end|to){_END}|entity_?2",
     "count": "count|frequency|freq",
