@@ -3,13 +3,14 @@
 import contextlib
 import json
 import os
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 PATHKB = str(Path(sys.executable).with_name("pathkb"))
 
@@ -27,13 +28,15 @@ def pathkb(*arguments: object) -> tuple[Any, str]:
     """The command's JSON, and its cost in words. The time includes the server's start and stop."""
     started = time.monotonic()
     command = [PATHKB, *map(str, arguments), "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {' '.join(command)}")
-    cost = f"{time.monotonic() - started:.0f} s, {usage.ru_maxrss / 2**20:.1f} GB"
-    return json.loads(output), cost
+    peak = 0  # of the Python process alone
+    with tempfile.TemporaryFile() as output, psutil.Popen(command, stdout=output) as process:
+        while process.poll() is None:
+            peak = max(peak, process.memory_info().rss)
+            time.sleep(0.05)
+        if process.returncode:
+            sys.exit(f"failed: {' '.join(command)}")
+        output.seek(0)
+        return json.load(output), f"{time.monotonic() - started:.0f} s, {peak / 2**30:.1f} GB"
 
 
 def load_arguments(data: Path) -> list[object]:

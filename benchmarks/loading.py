@@ -4,7 +4,6 @@ The first two are the whole `pathkb load` command, on a server that is already u
 """
 
 import argparse
-import multiprocessing
 import time
 from itertools import islice
 
@@ -30,8 +29,7 @@ def plain(address, file):
 def measure(method, count):
     with fresh_workspace() as workspace:
         file, server = workspace / "facts.tsv", LocalServer(workspace / "neo4j")
-        maker = multiprocessing.Process(target=write_facts, args=(file, count))  # its memory apart
-        maker.start(), maker.join()
+        write_facts(file, count)
         try:
             server.start()
             if method == "plain":

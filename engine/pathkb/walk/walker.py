@@ -108,7 +108,7 @@ class Walker(ABC):
         for length in range(bounds.length):
             last = levels[-1]
             follows = trie.follows if guide else _any_step(trie)
-            rows = np.flatnonzero((np.diff(follows[0]) > 0)[last.type])
+            rows: Ints = np.flatnonzero((np.diff(follows[0]) > 0)[last.type])
             if not len(rows):
                 break
             luck = mix(chance[last.query[rows]], entities.hashes[last.target[rows]], length)
