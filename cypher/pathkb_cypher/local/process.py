@@ -64,6 +64,8 @@ class ServerProcess:
         return None
 
     def ensure_running(self) -> None:
+        if not self._conf.exists():  # a server that runs here has had its folder deleted
+            self.stop()
         if (process := self.find()) and self._becomes_ready(process):
             return
         jars = verified_jars()

@@ -59,7 +59,7 @@ class LocalServer:
 
     def status(self) -> dict[str, object]:
         process = self.process.find()
-        if process is None:
+        if process is None or not self.process.password_file.exists():
             return {"running": False}
         address = self.address()
         return {

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from pathkb.arrays import chunks, member, mix, text_hash, uniform
+from pathkb.arrays import chunks, groups, member, mix, text_hash, uniform
 from pathkb.dataset.store import Dataset
 from pathkb.graph.view import as_queries
 from pathkb.infer.proposals import BATCH, Proposer, degrees_of
@@ -15,7 +14,7 @@ from pathkb.models.demand import Demand
 from pathkb.models.model import Model
 from pathkb.models.scorer import RNNScorer
 from pathkb.parallel import map_shards
-from pathkb.typing import Array, Floats, Ids, Ints
+from pathkb.typing import Array, Facts, Floats, Ids, Ints
 from pathkb.walk.walker import Walker
 from pathkb_cypher.progress import track
 
@@ -34,30 +33,11 @@ class _Shard(NamedTuple):
 
 def calibrate(scorer: RNNScorer, dataset: Dataset, walker: Walker, ids: Ids) -> Model:
     manifest, folds, predicted = dataset.manifest, dataset.folds, scorer.trie.predicted
-    held_out = [folds[folds["fold"] == fold] for fold in range(manifest.calibration_folds)]
-    blind = walker.hiding(pd.concat(held_out))
+    held_out = folds["fold"] < manifest.calibration_folds
+    blind = walker.hiding(folds[held_out])
     demand = Demand.fit(predicted, (degrees for _, degrees in degrees_of(blind, ids)))
+    shortfall = demand.shortfall(degrees for _, degrees in degrees_of(walker, ids))
     proposer = Proposer(manifest, scorer, demand)
-    each = int(np.clip(QUERIES // len(predicted), 50, 1_500)) // len(held_out)
-
-    facts = as_queries(folds, manifest.vocabulary)
-    holders = {step: rows["source"].to_numpy() for step, rows in facts.groupby("step")}
-
-    def shards(hiding: Walker, hidden: pd.DataFrame) -> Iterator[_Shard]:
-        for step, sources in proposer.plausible_sources(hiding, ids, predicted.tolist()).items():
-            answers = hidden[hidden["step"] == step]
-            keys = _keys(answers["source"].to_numpy(), answers["target"].to_numpy())
-            lacking = member(sources, answers["source"].to_numpy())
-            holding = member(sources, holders[step])
-            for stratum in (
-                sources[lacking],
-                *(sources[~lacking & k] for k in (holding, ~holding)),
-            ):
-                sample = stratum[
-                    np.argsort(uniform(manifest.seed, step, text_hash(stratum)))[:each]
-                ]
-                for batch in chunks(sample, BATCH):
-                    yield _Shard(hiding, step, batch, len(stratum) / len(sample), keys)
 
     def work(shard: _Shard) -> tuple[Ints, Floats, Array, Floats]:
         found = proposer.propose(shard.walker, shard.step, shard.sources)
@@ -65,20 +45,37 @@ def calibrate(scorer: RNNScorer, dataset: Dataset, walker: Walker, ids: Ids) -> 
         tree = np.full(len(true), proposer.tree(shard.step))
         return tree, found.features, true, np.full(len(true), shard.weight)
 
-    jobs = [
+    shards = [
         shard
-        for facts in held_out
-        for shard in shards(walker.hiding(facts), as_queries(facts, manifest.vocabulary))
+        for fold in range(manifest.calibration_folds)
+        for shard in _shards(proposer, walker, ids, folds, fold)
     ]
-    results = track(map_shards(work, jobs), "Calibrating", len(jobs))
+    results = track(map_shards(work, shards), "Calibrating", len(shards))
     tree, x, true, weight = map(np.concatenate, zip(*results, strict=True))
+    in_a_fold = held_out.groupby(folds["relation"]).mean() / manifest.calibration_folds
+    hidden = in_a_fold[[manifest.vocabulary.name(step) for step in predicted]].to_numpy()
+    calibration = Calibration.fit(tree, x, true, weight, hidden, shortfall)
+    return Model(manifest, scorer, demand, calibration)
 
-    hidden = (folds["fold"] < len(held_out)).groupby(folds["relation"]).mean() / len(held_out)
-    hidden_share = hidden[[manifest.vocabulary.name(step) for step in predicted]].to_numpy()
-    shortfall = demand.shortfall(degrees for _, degrees in degrees_of(walker, ids))
-    return Model(
-        manifest, scorer, demand, Calibration.fit(tree, x, true, weight, hidden_share, shortfall)
-    )
+
+def _shards(
+    proposer: Proposer, walker: Walker, ids: Ids, folds: Facts, fold: int
+) -> Iterator[_Shard]:
+    """A sample of the queries that a completion would ask with this fold hidden."""
+    manifest, steps = proposer.manifest, proposer.scorer.trie.predicted.tolist()
+    each = int(np.clip(QUERIES // len(steps), 50, 1_500)) // manifest.calibration_folds
+    facts = folds[folds["fold"] == fold]
+    hiding, hidden = walker.hiding(facts), as_queries(facts, manifest.vocabulary)
+    known = dict(groups(as_queries(folds, manifest.vocabulary), "step"))
+    for step, sources in proposer.plausible_sources(hiding, ids, steps).items():
+        answers = hidden[hidden["step"] == step]
+        keys = _keys(answers["source"].to_numpy(), answers["target"].to_numpy())
+        lacking = member(sources, answers["source"].to_numpy())
+        holding = member(sources, known[step]["source"].to_numpy())
+        for stratum in (sources[lacking], sources[holding & ~lacking], sources[~holding]):
+            order = np.argsort(uniform(manifest.seed, step, text_hash(stratum)))
+            for batch in chunks(stratum[order[:each]], BATCH):
+                yield _Shard(hiding, step, batch, max(1, len(stratum) / each), keys)
 
 
 def _keys(sources: Ids, targets: Ids) -> Array:

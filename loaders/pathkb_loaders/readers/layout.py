@@ -91,7 +91,8 @@ def _refuse_partial_header(source: Source, layouts: Sequence[Layout], kind: Kind
         named = set[str]().union(*known)
         if {"head", "tail"} <= named or (len(row) > 1 and all(known) and "head" in named):
             lacking = [column for column in kind.columns if column not in named] or kind.columns
-            raise source.error(line, f"this header has no column named {lacking[0]}.")
+            cause = f"this header has no column named {lacking[0]}."
+            raise source.error(line, f"{cause} If it is data, put a header above it.")
 
 
 def _plain(heading: str) -> str:
