@@ -7,4 +7,4 @@ CALL (here) {
   ORDER BY step
   RETURN collect(step) AS steps, collect(degree) AS degrees
 }
-RETURN id, steps, degrees
+RETURN collect(id) AS ids, collect(steps) AS steps, collect(degrees) AS degrees

@@ -19,11 +19,10 @@ if TYPE_CHECKING:
 app = typer.Typer(
     help="Complete a knowledge base in Neo4j, with a confidence and a reason for every edge.",
     add_completion=False,
-    no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-db = typer.Typer(help="Start, inspect or stop the local Neo4j.", no_args_is_help=True)
+db = typer.Typer(help="Start, inspect or stop the local Neo4j.")
 
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 EnvFile = Annotated[Path | None, Option(help="A file of NEO4J_* settings for your own server.")]

@@ -44,7 +44,7 @@ def main() -> None:
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), signal.default_int_handler)
     try:
-        sys.exit(app(prog_name="pathkb", standalone_mode=False))
+        sys.exit(app(sys.argv[1:] or ["--help"], "pathkb", standalone_mode=False))
     except typer.TyperException as error:
         log.error("Error: %s See `pathkb --help`.", error.format_message())
         sys.exit(2)

@@ -60,10 +60,13 @@ class CypherWalker(Walker):
         if len(self._stored_degrees) > CACHED_DEGREES:
             self._stored_degrees.clear()
         for chunk in chunks(unknown, WALKERS_A_QUERY):
-            for id, *row in self._db.stream("degrees", ids=chunk.tolist(), **self._vocabulary):
-                rows[id] = self._stored_degrees[id] = (row[0], row[1])
+            found = self._db.read("degrees", ids=chunk.tolist(), **self._vocabulary)
+            for id, steps, degrees in zip(*found, strict=True):
+                rows[id] = self._stored_degrees[id] = (steps, degrees)
         stored = [row or ([], []) for row in rows.values()]
-        hidden = [Counter(chain(*self._hidden.get(id, {}).values())) for id in ids]
+        hidden = [
+            Counter(chain(*self._hidden[id].values())) if id in self._hidden else {} for id in ids
+        ]
         return self._matrix(stored) - self._matrix([(row.keys(), row.values()) for row in hidden])
 
     def _matrix(self, rows: list[Any]) -> Sparse:
