@@ -54,7 +54,14 @@ def _batch(kind: Kind, lines: list[int], cells: list[str]) -> Batch:
 
 def tidy(cells: pa.Array) -> pa.Array:
     """Without the space around a cell, or the no-break spaces that spreadsheets put in."""
-    return pc.utf8_trim_whitespace(pc.replace_substring_regex(cells, "\u00a0", " "))
+    if _may_hold(cells, "\u00a0"):
+        cells = pc.replace_substring(cells, "\u00a0", " ")
+    return pc.utf8_trim_whitespace(cells)
+
+
+def _may_hold(cells: pa.Array, text: str) -> bool:
+    """One search of all the cells' bytes, which is far quicker than one for each cell."""
+    return text.encode() in bytes(cells.buffers()[2] or b"")
 
 
 def checked(records: pa.Table, kind: Kind, source: Source, schema: Schema) -> pa.Table:
@@ -77,10 +84,8 @@ def _faults(records: pa.Table, kind: Kind, schema: Schema) -> Iterator[tuple[pa.
     for column in kind.columns:
         too_long = pc.greater(pc.binary_length(records[column]), MAX_FIELD)
         yield too_long, f"the {column} is over the limit of {MAX_FIELD:,} bytes."
-        yield (
-            pc.match_substring_regex(records[column], r"\x00"),
-            f"the {column} has a NUL character.",
-        )
+        if any(_may_hold(chunk, "\0") for chunk in records[column].chunks):
+            yield pc.match_substring(records[column], "\0"), f"the {column} has a NUL character."
     if kind is FACTS:
         for reserved in (schema.mention, schema.inferred):
             cause = f"pathkb keeps the relation name {reserved} for its own edges. Rename yours."
