@@ -50,7 +50,7 @@ def test_the_whole_flow(run, write, world, tmp_path, own_server):
 def test_a_scheduled_load_from_standard_input(cli, own_server, write, kb):
     def load(*options):
         with write(gzip.compress(b"a,r,b\nbad\n")).open("rb") as stdin:
-            return cli("load", "-", "--yes", "--json", *options, stdin=stdin, **own_server)
+            return cli("load", "--yes", "--json", *options, "-", stdin=stdin, **own_server)
 
     stopped = load()
     assert (stopped.returncode, stopped.stdout) == (1, "")
@@ -71,6 +71,7 @@ def test_stored_text_cannot_steer_the_terminal(run):
     "arguments",
     [
         "load absent.tsv",
+        "load /dev/null --remove /dev/null",
         "load",
         "stats --env-file absent",
         "complete --walker magic",

@@ -82,15 +82,17 @@ def load(
     language: Annotated[str, Option(help="Of the names to take from RDF.")] = "en",
     skip_bad: Annotated[bool, Option("--skip-bad", help="Set bad lines aside, and go on.")] = False,
     dry_run: DryRun = False,
-    remove: Annotated[bool, Option("--remove", help="Retract the files' facts instead.")] = False,
+    remove: Annotated[list[str] | None, Option(help="Facts to retract. Repeatable.")] = None,
     env_file: EnvFile = None,
     yes: Yes = False,
     json: Json = False,
 ) -> None:
     """Load facts, text and names. --text and --names repeat."""
+    if remove and (files or text or names):
+        raise pathkb.PathkbError("--remove takes only its own file. Load in a separate command.")
     with pathkb.KnowledgeBase(env_file=env_file, yes=yes) as kb:
         summary = kb.load(
-            files or (),
+            remove or files or (),
             text=text or (),
             names=names or (),
             format=format,
@@ -98,7 +100,7 @@ def load(
             language=language,
             skip_bad=skip_bad,
             dry_run=dry_run,
-            remove=remove,
+            remove=bool(remove),
         )
     _print(json, asdict(summary), summaries.loaded(summary))
 
