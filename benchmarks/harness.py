@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import psutil
 
 PATHKB = str(Path(sys.executable).with_name("pathkb"))
@@ -37,6 +38,11 @@ def pathkb(*arguments: object) -> tuple[Any, str]:
             sys.exit(f"failed: {' '.join(command)}")
         output.seek(0)
         return json.load(output), f"{time.monotonic() - started:.0f} s, {peak / 2**30:.1f} GB"
+
+
+def read_facts(file: Path) -> pd.DataFrame:
+    columns = ["head", "relation", "tail"]
+    return pd.read_csv(file, sep="\t", names=columns, dtype=str, na_filter=False, quoting=3)
 
 
 def load_arguments(data: Path) -> list[object]:

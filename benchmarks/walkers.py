@@ -16,7 +16,7 @@ from pathkb.arrays import chunks
 from pathkb.flow.job import Job
 from pathkb.infer.proposals import BATCH
 from pathkb.parallel import map_shards
-from pathkb.walk.paths import Bounds
+from pathkb.settings import DEFAULT
 from pathkb.workspace import Workspace
 from pathkb_cypher.schema import Schema
 from pathkb_cypher.session import Session
@@ -30,7 +30,7 @@ arguments = parser.parse_args()
 def rate(walker, sources, trie):
     def count(batch):
         guide = trie and (trie, np.full(len(batch), trie.predicted[0]))
-        paths = walker.walk(batch, Bounds(3), 0, guide)
+        paths = walker.walk(batch, plan.manifest.bounds, 0, guide)
         length = paths.trie.length  # rows come in order of it
         return len(paths) - bisect.bisect_left(paths.type, 3, key=length.__getitem__)
 
@@ -45,13 +45,11 @@ with fresh_workspace():
     session = Session(workspace.local_server, None, Schema(), True)
     try:
         job = Job(session.db, [arguments.relation], "snapshot")
-        with workspace.scratch() as folder:
-            dataset = job.export(folder, 0)
-        facts = dataset.folds[dataset.folds["relation"] == arguments.relation]
-        heads = facts["head"].unique().to_numpy(object)
+        plan = job.plan(job.manifest(DEFAULT, {}, 0))
+        heads = plan.facts["head"].unique().to_numpy(object)
         cypher = Job(session.db, [arguments.relation], "cypher").walker()
         for walker, sources in ((cypher, heads[:1024]), (job.walker(), np.tile(heads, 4))):
-            for kind, trie in (("guided", dataset.trie), ("unguided", None)):
+            for kind, trie in (("guided", plan.trie), ("unguided", None)):
                 print(f"{walker.name}, {kind}: {rate(walker, sources, trie):,.0f} entries/s")
     finally:
         session.close()

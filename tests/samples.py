@@ -3,10 +3,17 @@
 import random
 from collections import defaultdict
 
+import numpy as np
 import pandas as pd
 
-from pathkb.graph.edges import FACT
+from pathkb.dataset.manifest import Manifest
+from pathkb.dataset.plan import Plan, cut_folds
+from pathkb.graph.edges import FACT, NO_FACTS
 from pathkb.graph.survey import survey
+from pathkb.graph.view import View
+from pathkb.settings import resolve
+from pathkb.walk.paths import Bounds
+from pathkb.walk.snapshot import SnapshotWalker
 from pathkb_cypher.schema import Schema
 from pathkb_loaders import formats
 from pathkb_loaders.records import FACTS, checked
@@ -19,6 +26,22 @@ def frame(facts):
 def graph_of(facts, mentions=()):
     edges = pd.concat([frame(facts).assign(text=False), frame(mentions).assign(text=True)])
     return survey(lambda: [edges.reset_index(drop=True)])
+
+
+def walker_of(graph):
+    return SnapshotWalker(graph, View(graph.vocabulary))
+
+
+def plan_of(graph, relations, method, valid=NO_FACTS, **given):
+    settings = resolve(given, method, graph.mean_degree)
+    folds, held_out = cut_folds(graph, relations, valid, NO_FACTS, 0)
+    made_from = (graph.fingerprint, {}, "", 0, held_out, 0, Bounds.of(settings), graph.vocabulary)
+    manifest = Manifest(tuple(relations), *made_from, method, settings)
+    return Plan.of(manifest, folds, graph, walker_of(graph))
+
+
+def ids(*names):
+    return np.array(names, object)
 
 
 def records(source, kind=FACTS):
@@ -51,4 +74,9 @@ class World:
             self.known += [(person, "likes", f"{prefix}food{pick(15)}")]
             citizen = (person, "citizen of", f"{prefix}country{city % 10}")
             (self.known if i % 10 else self.held_out).append(citizen)
+        self.pairs = [(*fact, 1) for fact in self.held_out] + [
+            (person, name, f"{prefix}country{(int(country[-1]) + shift) % 10}", 0)
+            for person, name, country in self.held_out
+            for shift in (1, 2)
+        ]
         self.names = [(f"{prefix}p{i}", f"Person {i}") for i in range(people)]

@@ -63,6 +63,12 @@ class Database:
         (row,) = self.stream(query, types, **parameters)
         return row
 
+    def last_transaction(self) -> frozenset[str]:
+        """It changes with every write to the database."""
+        with self.session(neo4j.READ_ACCESS) as session:
+            session.run("RETURN 1").consume()
+            return session.last_bookmarks().raw_values
+
     def write(
         self, query: str, check: Callable[[neo4j.Record], None] | None = None, /, **parameters: Any
     ) -> neo4j.SummaryCounters:

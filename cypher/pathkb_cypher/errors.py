@@ -5,10 +5,10 @@ class PathkbError(Exception):
     """A failure that the user can mend. Its text names the cause and the remedy."""
 
 
-def check_format(what: str, found: object, supported: int) -> None:
+def check_format(what: str, found: object, newest: int) -> None:
     """Refuse something stored whose format version this release does not know."""
-    if found != supported:
+    if found not in range(1, newest + 1):
         raise PathkbError(
-            f"{what} has format version {found}, and this pathkb reads version {supported}. "
+            f"{what} has format version {found}, and this pathkb reads up to version {newest}. "
             "Upgrade pathkb."
         )

@@ -1,6 +1,7 @@
 """Array idioms that NumPy lacks, and random numbers that depend on a key alone."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,17 @@ def member(values: Array, among: Array) -> Array:
     return pd.Index(values, copy=False).isin(among)
 
 
+def places(known: Array, values: Array) -> Ints:
+    """Of the values in a sorted array, or -1."""
+    if not len(known):
+        return np.full(len(values), -1)
+    code, distinct = pd.factorize(values)
+    order = np.argsort(distinct)  # searches in order stay in the cache
+    place = np.empty(len(distinct), np.int64)
+    place[order] = np.searchsorted(known[:-1], distinct[order])
+    return np.where(known[place] == distinct, place, -1)[code]
+
+
 def rank_within(group: Ints, key: Array) -> Ints:
     """Each element's place in its group, from 0, by ascending key."""
     order = np.lexsort((key, group))
@@ -47,6 +59,20 @@ def rank_within(group: Ints, key: Array) -> Ints:
 
 def offsets(lengths: Array) -> Ints:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def best_within(group: Ints, key: Floats, count: int) -> Ints:
+    """For each group from 0, the elements with the `count` highest finite keys, in that order,
+    padded with -1. The groups are sorted."""
+    starts = offsets(np.bincount(group))
+    best = np.full((len(starts) - 1, count), -1)
+    for row, (start, end) in enumerate(pairwise(starts)):
+        keys = key[start:end]
+        least = np.partition(keys, -count)[-count] if len(keys) > count else -np.inf
+        kept = np.flatnonzero((keys >= least) & (keys > -np.inf))
+        kept = kept[np.argsort(-keys[kept], kind="stable")[:count]]
+        best[row, : len(kept)] = start + kept
+    return best
 
 
 def groups(table: pd.DataFrame, column: str) -> Iterator[tuple[int, pd.DataFrame]]:

@@ -15,7 +15,10 @@ Ids: TypeAlias = npt.NDArray[np.object_]  # entities by their text id
 Sparse: TypeAlias = Any  # scipy.sparse.csr_array
 
 Facts: TypeAlias = pd.DataFrame  # head, relation, tail
-Edges: TypeAlias = pd.DataFrame  # the same and `text`, which is true if the relation is a phrase
+Labelled: TypeAlias = pd.DataFrame  # the same and `label`, which is true for a true pair
+Edges: TypeAlias = (
+    pd.DataFrame
+)  # the first three and `text`, which is true if the relation is a phrase
 Scan: TypeAlias = Callable[[], Iterable[Edges]]  # each call reads all edges, in chunks
 
 File: TypeAlias = str | PathLike[str]

@@ -14,7 +14,16 @@ from pathkb_cypher.session import Session
 from pathkb_loaders import formats, writers
 from pathkb_loaders.bad_lines import write_bad_lines
 from pathkb_loaders.readers.sentences import UNLINKED
-from pathkb_loaders.records import BATCH_ROWS, EXTRACTIONS, FACTS, NAMES, Batch, Kind, checked
+from pathkb_loaders.records import (
+    BATCH_ROWS,
+    EXTRACTIONS,
+    LABELS,
+    NAMES,
+    PAIRS,
+    Batch,
+    Kind,
+    checked,
+)
 from pathkb_loaders.resolve import Resolver
 from pathkb_loaders.source import Source
 from pathkb_loaders.staging import Staging, staging
@@ -45,13 +54,16 @@ def load(
     return summary
 
 
-def read_facts(inputs: Inputs, session: Session) -> pd.DataFrame:
-    """Facts in memory, with the ids that the graph has for them: for validation and testing."""
+def read_records(inputs: Inputs, wanted: Kind, session: Session) -> pd.DataFrame:
+    """Facts or pairs in memory, with the ids that the graph has: for validation and testing."""
     batches = _records(inputs, session, create=False)
-    tables = [records for _, kind, records in batches if kind is FACTS and len(records)]
+    tables = [records for _, kind, records in batches if kind is wanted and len(records)]
     if not tables:
-        raise PathkbError(f"{inputs[0][1]} holds no facts.")
-    return pd.concat([pd.DataFrame(table.to_pandas()) for table in tables])
+        raise PathkbError(f"{inputs[0][1] if inputs else 'The input'} holds no {wanted.table}.")
+    rows = pd.concat([pd.DataFrame(table.to_pandas()) for table in tables], ignore_index=True)
+    if wanted is PAIRS:
+        rows["label"] = rows["label"].str.lower().map(LABELS).astype(bool)
+    return rows[list(wanted.columns)]
 
 
 def _records(inputs: Inputs, session: Session, create: bool) -> Iterator[tuple[int, *Batch]]:

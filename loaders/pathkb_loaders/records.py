@@ -29,6 +29,11 @@ FACTS = Kind("facts", ("head", "relation", "tail"))
 MENTIONS = Kind("mentions", ("head", "phrase", "tail"), ("count",))
 EXTRACTIONS = MENTIONS._replace(table="extractions")  # whose head and tail are names, not ids
 NAMES = Kind("names", ("id",), ("name",))
+PAIRS = Kind("pairs", (*FACTS.required, "label"))  # for training and testing; never loaded
+LABELS = {
+    **dict.fromkeys(("1", "+1", "1.0", "+", "true", "yes"), True),
+    **dict.fromkeys(("0", "-1", "0.0", "-1.0", "-", "false", "no"), False),
+}
 
 Batch: TypeAlias = tuple[Kind, pa.Table]  # the kind's columns as text, and `line`
 Record: TypeAlias = tuple[Kind, int, tuple[str, ...]]  # with its line
@@ -90,6 +95,9 @@ def _faults(records: pa.Table, kind: Kind, schema: Schema) -> Iterator[tuple[pa.
         for reserved in (schema.mention, schema.inferred):
             cause = f"pathkb keeps the relation name {reserved} for its own edges. Rename yours."
             yield pc.equal(records["relation"], reserved), cause
+    if kind is PAIRS:
+        known = pc.is_in(pc.utf8_lower(records["label"]), pa.array(list(LABELS)))
+        yield pc.invert(known), "the label is not 1 for true, or 0 or -1 for false."
     if "count" in kind.columns:
         whole = pc.match_substring_regex(records["count"], r"^(0*[1-9]\d{0,11}(\.00?)?)?$")
         yield pc.invert(whole), "the count is not a whole number from 1 up, in plain digits."

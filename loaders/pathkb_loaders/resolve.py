@@ -4,7 +4,7 @@ import pyarrow as pa
 
 from pathkb_cypher.database import Database
 from pathkb_cypher.schema import Label
-from pathkb_loaders.records import FACTS, NAMES, Kind, without
+from pathkb_loaders.records import NAMES, Kind, without
 from pathkb_loaders.source import Source
 
 
@@ -20,7 +20,9 @@ class Resolver:
         ends = ("id",) if kind is NAMES else ("head", "tail")
         keys = {key for end in ends for key in records[end].to_pylist()}
         found = {row[0]: row[1] for row in self._db.stream("resolve", keys=list(keys))}
-        relations = records["relation"].to_pylist() if kind is FACTS else [""] * len(records)
+        relations = (
+            records["relation"].to_pylist() if "relation" in kind.columns else [""] * len(records)
+        )
         causes: dict[int, str] = {}
         for side, end in enumerate(ends):
             ids = records[end].to_pylist()

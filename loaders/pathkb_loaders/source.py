@@ -36,6 +36,7 @@ class Source:
     options: Options = field(default_factory=Options)
     unit: str = "line"  # "row", where there are no lines
     bad: dict[int, str] = field(default_factory=dict)
+    max_line: int = MAX_LINE
     left_out: Counter[str] = field(default_factory=Counter)  # on purpose, by the reason
 
     def __str__(self) -> str:
@@ -69,11 +70,11 @@ class Source:
         try:
             with self.open() as stream:
                 before = 0
-                while block := stream.read(BLOCK) + stream.readline(MAX_LINE + 1):
+                while block := stream.read(BLOCK) + stream.readline(self.max_line + 1):
                     lines = io.StringIO(block).readlines()
-                    if len(lines[-1]) > MAX_LINE:  # only the last can be that long
+                    if len(lines[-1]) > self.max_line:  # only the last can be that long
                         self.reject(
-                            before + len(lines), f"a line may have {MAX_LINE:,} characters."
+                            before + len(lines), f"a line may have {self.max_line:,} characters."
                         )
                         while lines[-1] and not lines[-1].endswith("\n"):
                             lines[-1] = stream.readline(MAX_LINE)

@@ -43,8 +43,20 @@ def test_the_whole_flow(run, write, world, tmp_path, own_server):
     assert answer.keys() >= {"confidence", "evidence"}
     figures = run("evaluate", "--test", write(world.held_out), "--json")
     assert figures.keys() >= {"mrr", "hits@1", "hits@3", "hits@10", "queries", "seconds"}
+    assert "-born in-> -in->  (joins 270 of 270 facts)" in run("rules", "citizen of")
     password = own_server["NEO4J_PASSWORD"].encode()
     assert not any(password in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+
+
+def test_several_methods_print_one_table(run, kb, write, world):
+    kb.load(write(world.known))
+    methods = ("--method", "pra", "--method", "random", "--max-path-types", 5)
+    shown = run("evaluate", "--pairs", write(world.pairs), *methods, "--walker", "snapshot")
+    assert re.match(
+        r"method +map +map_per_head +p\n.*\npra +1.0000 +1.0000\nrandom .* 1.0000\n", shown
+    )
+    assert re.search(r"1.000 +0.\d+ +30 +60 +citizen of", shown)
+    assert "max_path_types=5 path_length=4" in shown
 
 
 def test_a_scheduled_load_from_standard_input(cli, own_server, write, kb):
@@ -78,6 +90,11 @@ def test_stored_text_cannot_steer_the_terminal(run):
         "complete --missing 0",
         "predict --relation r",
         "train --paths absent",
+        "train --method magic",
+        "train --dimension 8",
+        "train --method pra --max-path-types 0",
+        "evaluate --test a --pairs b",
+        "evaluate --paths .",
         "nonsense",
     ],
 )

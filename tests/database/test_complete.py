@@ -155,3 +155,49 @@ def test_a_model_fits_another_graph(loaded, write):
     loaded.load(write([*other.known, ("xp1", "a new relation", "xp2")]))
     assert loaded.complete(model=model).model == model
     assert written(loaded) == set(other.held_out)
+
+
+def test_the_papers_methods_complete_and_keep_their_own_models(loaded, world):
+    results = [loaded.complete(CITIZEN, method="rnn+pra-b", epochs=3, walker="cypher")]
+    assert written(loaded) == set(world.held_out)
+    assert all(" -born in-> " in paths[0] for paths in results[0].edges["evidence"])
+    for options in ({"method": "rnn+pra-b"}, {"method": "random"}):
+        results.append(loaded.complete(CITIZEN, walker="snapshot", dry_run=True, **options))
+    assert results[0].model == results[1].model != results[2].model
+    assert results[2].edges.empty
+
+
+def test_zero_shot_completes_a_relation_from_what_others_taught(kb, write):
+    # Each relation has a phrase that says the same, and every pair of a group is "near".
+    pairs = [(r, f"h{r}-{i}", i) for r in range(6) for i in range(200)]
+    facts = [(head, f"r{r}", f"t{r}-{i}") for r, head, i in pairs]
+    text = [(head, f"says {name}", tail) for head, name, tail in facts]
+    text += [(head, "near", f"t{r}-{(i + d) % 200}") for r, head, i in pairs for d in (1, 2)]
+    kb.load(write(facts[20:]), text=write(text))
+    edges = kb.complete("r0", method="zero-shot", epochs=3, walker="snapshot").edges
+    assert written(kb) == set(facts[:20])
+    assert all('-"says r0"->' in paths[0] for paths in edges["evidence"])
+
+
+def test_rules_have_support_and_real_examples(loaded, world):
+    for method in ("default", "rnn"):
+        rules = loaded.rules(CITIZEN, method=method, walker="snapshot")
+        best = rules.iloc[0]
+        assert (best["path"], best["seen"], best["support"]) == ("-born in-> -in->", True, 270)
+        assert rules["seen"].is_monotonic_decreasing
+        assert all(set(hops(example)) <= set(world.known) for example in rules["example"])
+
+
+@pytest.mark.parametrize("walker", ["cypher", "snapshot"])
+def test_predict_sees_a_write_by_someone_else(loaded, db, walker):
+    loaded.train(CITIZEN, walker="snapshot")
+    for city in (1, 2):
+        db.driver.execute_query(
+            """MATCH (p {id: 'p10'})-[old:`born in`]->(), (city {id: $city})
+            DELETE old CREATE (p)-[:`born in`]->(city)""",
+            city=f"city{city}",
+        )
+        assert (
+            loaded.predict(head="p10", relation=CITIZEN, walker=walker)["tail"][0]
+            == f"country{city}"
+        )

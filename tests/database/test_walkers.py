@@ -33,16 +33,20 @@ def walkers(kb, db, write):
     return build
 
 
+def grounded(paths):
+    for steps, via in zip(*paths.spell(np.arange(len(paths)), 3), strict=True):
+        yield paths.entities.ids[via[via >= 0]], steps[steps >= 0].tolist()
+
+
 def rows(walker, sources, bounds=EXACT, seed=0, guide=None):
     """{(source, path type, target): (p, q)}, with a path type as (name, inverse) pairs."""
     guide = guide and (guide, np.zeros(len(sources), int))
     paths = walker.walk(np.array(sources, object), bounds, seed, guide)
-    found = {}
-    for row in range(len(paths)):
-        entities, steps = paths.ground(row)
+    found, described = {}, paths.trie.describe(walker.view.vocabulary)
+    for row, (entities, steps) in enumerate(grounded(paths)):
         type = tuple((walker.view.vocabulary.name(step), bool(step & 1)) for step in steps)
         if not guide:
-            assert paths.trie.sequences(paths.type[[row]], len(steps))[0].tolist() == list(steps)
+            assert described[paths.type[row]] == " ".join(map(walker.view.vocabulary.arrow, steps))
         assert (entities[0], type, entities[-1]) not in found
         found[entities[0], type, entities[-1]] = (paths.probability[row], paths.backward[row])
     return found
@@ -176,6 +180,6 @@ def test_a_grounded_path_is_in_the_graph(walkers):
     for walker in walkers(facts, hidden=facts[:5]):
         paths = walker.walk(np.array(["e0", "e3"], object), Bounds(3, 4), 0)
         assert len(paths) > 50
-        for entities, steps in map(paths.ground, range(len(paths))):
+        for entities, steps in grounded(paths):
             for here, step, there in zip(entities, steps, entities[1:], strict=False):
                 assert graph.has_edge(here, there, (f"r{step // 2}", bool(step & 1)))

@@ -4,28 +4,9 @@ import torch
 from scipy import sparse
 
 from pathkb import PathkbError
+from pathkb.graph.demand import Demand
 from pathkb.models.confidence import Calibration, features
-from pathkb.models.demand import Demand
-from pathkb.models.path_rnn import PathRNN
-from pathkb.models.training import choose_device
-from pathkb.walk.trie import Trie
-
-
-def test_the_rnn_along_the_trie_equals_the_rnn_on_each_path():
-    trie = Trie.of({0: [(2, 3, 1), (2, 0), (4,)], 1: [(3,)], 2: [(1, 1), (5, 0, 2)]})
-    torch.manual_seed(0)
-    model = PathRNN(trie, 6)
-    for weight in model.parameters():
-        torch.nn.init.normal_(weight)
-    weights, shift = model.path_weights(np.array([0, 2]))
-    for place, tree in enumerate([0, 2]):
-        types = np.arange(trie.starts[tree], trie.starts[tree + 1])
-        for type, steps in zip(types, trie.sequences(types, 3), strict=True):
-            state = model.start.weight[tree]
-            for step in steps[steps >= 0]:
-                state = model.cell(model.step.weight[step + 1], state)
-            expected = model.output(state * model.gate.weight[tree]) + model.table.weight[type]
-            assert torch.allclose(weights[type + shift[place]], expected, atol=1e-4)
+from pathkb.models.device import choose_device
 
 
 def test_auto_takes_a_gpu_if_there_is_one():

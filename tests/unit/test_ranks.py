@@ -3,13 +3,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from pathkb.graph.view import View
-from pathkb.infer.ranks import metrics, rank
-from pathkb.models.scorer import Scores
+from pathkb.arrays import pair_key
+from pathkb.evaluate.ranks import rank, rank_figures
 from pathkb.walk.paths import Bounds
-from pathkb.walk.snapshot import SnapshotWalker
 from pathkb.walk.trie import Trie
-from samples import frame, graph_of
+from samples import frame, graph_of, walker_of
 
 GRAPH = graph_of(
     [("a", "near", "b"), ("a", "near", "c"), ("a", "near", "d"), ("a", "r", "d"), ("e", "r", "f")]
@@ -17,22 +15,26 @@ GRAPH = graph_of(
 
 
 class NearScorer:
-    """1 for what is near, and else 0."""
+    """Its candidates are what is near."""
 
     trie = Trie.of({2: [(0,)], 3: [(1,)]})
 
-    def score(self, step, paths):
-        share = (paths.previous >= 0).astype(float)
-        return Scores(np.bincount(paths.pairs[0], share), share)
+    def score(self, walker, step, sources):
+        paths = walker.walk(sources, Bounds(1), 0, (self.trie, np.full(len(sources), step)))
+        known = walker.answers(sources, np.full(len(sources), step), paths.entities)[0]
+        rows = (paths.previous >= 0) & ~np.isin(pair_key(paths.query, paths.target), known)
+        query, target = paths.query[rows], paths.target[rows]
+        return SimpleNamespace(
+            query=query, target=target, total=np.ones(len(query)), entities=paths.entities
+        )
 
-    def prior(self, step, degrees):
-        return np.zeros(degrees.shape[0])
+
+def ranked(test, known=()):
+    return rank(NearScorer(), walker_of(GRAPH), GRAPH.entities, frame(test), frame(known))
 
 
 def ranks(test, known=()):
-    walker = SnapshotWalker(GRAPH, View(GRAPH.vocabulary))
-    manifest = SimpleNamespace(bounds=Bounds(1), seed=0)
-    return sorted(rank(NearScorer(), manifest, walker, GRAPH.entities, frame(test), frame(known)))
+    return sorted(ranked(test, known)["rank"])
 
 
 def test_ties_get_their_mean_rank_and_the_graphs_answers_are_filtered():
@@ -49,12 +51,16 @@ def test_an_answer_that_no_path_reaches_is_ranked_among_all_entities():
 
 
 def test_an_unknown_entity_or_relation_is_a_miss():
-    found = ranks([("a", "r", "b"), ("a", "r", "nobody"), ("a", "unknown", "b")])
-    assert metrics(np.array(found)) == {
+    found = ranked([("a", "r", "b"), ("a", "r", "nobody"), ("a", "unknown", "b")])
+    assert rank_figures(found) == {
         "mrr": pytest.approx((1 + 1 / 1.5) / 6),
         "hits@1": 1 / 6,
         "hits@3": 2 / 6,
         "hits@10": 2 / 6,
         "queries": 6,
         "unranked": 4,
+        "per_relation": {
+            "r": {"mrr": pytest.approx((1 + 1 / 1.5) / 4), "queries": 4},
+            "unknown": {"mrr": 0, "queries": 2},
+        },
     }

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Unpack
 
 import typer
 from typer import Argument, Option
@@ -11,6 +11,23 @@ from typer import Argument, Option
 import pathkb
 from pathkb import defaults
 from pathkb.cli import summaries, text
+from pathkb.cli.options import (
+    Device,
+    DryRun,
+    EnvFile,
+    Json,
+    Method,
+    Methods,
+    Missing,
+    Model,
+    Relations,
+    Seed,
+    Valid,
+    Walker,
+    Yes,
+    with_settings,
+)
+from pathkb.settings import Settings
 from pathkb_cypher.progress import log
 
 if TYPE_CHECKING:
@@ -23,26 +40,6 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 db = typer.Typer(help="Start, inspect or stop the local Neo4j.")
-
-Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-EnvFile = Annotated[Path | None, Option(help="A file of NEO4J_* settings for your own server.")]
-Yes = Annotated[bool, Option("--yes", help="Agree to the first write to your own server.")]
-DryRun = Annotated[bool, Option("--dry-run", help="Write nothing to the graph.")]
-Relations = Annotated[list[str] | None, Option("--relation", help="Repeatable. Default: all.")]
-Valid = Annotated[Path | None, Option(help="Held-out facts, which show how facts go missing.")]
-Walker = Annotated[
-    Literal["auto", "cypher", "snapshot"], Option(help="Walk in the database, or on a copy.")
-]
-Device = Annotated[str, Option(help="Where to train: auto, cpu, cuda or cuda:N.")]
-Seed = Annotated[int | None, Option(min=0, max=2**32, help="The same seed gives the same result.")]
-Missing = Annotated[
-    float | None,
-    Option(
-        help="Facts that the graph lacks, for each one that it has. "
-        "Default: 0.1, or more where the graph shows it."
-    ),
-]
-Model = Annotated[Path | None, Option(help="Use the model in this folder, and do not train.")]
 
 
 def _print(as_json: bool, value: object, lines: Sequence[str]) -> None:
@@ -124,6 +121,7 @@ def stats(env_file: EnvFile = None, json: Json = False) -> None:
 
 
 @app.command()
+@with_settings
 def complete(
     relations: Relations = None,
     min_confidence: Annotated[
@@ -131,6 +129,7 @@ def complete(
     ] = defaults.MIN_CONFIDENCE,
     missing: Missing = None,
     dry_run: DryRun = False,
+    method: Method = None,
     model: Model = None,
     walker: Walker = "auto",
     device: Device = "auto",
@@ -138,6 +137,7 @@ def complete(
     env_file: EnvFile = None,
     yes: Yes = False,
     json: Json = False,
+    **settings: Unpack[Settings],
 ) -> None:
     """Train if needed, infer missing facts, and write them back."""
     with pathkb.KnowledgeBase(env_file=env_file, yes=yes) as kb:
@@ -146,10 +146,12 @@ def complete(
             min_confidence=min_confidence,
             missing=missing,
             dry_run=dry_run,
+            method=method,
             model=model,
             walker=walker,
             device=device,
             seed=seed,
+            **settings,
         )
     value = {key: getattr(result, key) for key in ("run", "written", "walker", "model")}
     value |= {"passed": len(result.edges), "best": summaries.records(result.best)}
@@ -163,6 +165,7 @@ def predict(
     tail: Annotated[str | None, Option(help="An id or name: ask for its heads.")] = None,
     top: Annotated[int, Option(help="How many answers.")] = defaults.TOP,
     missing: Missing = None,
+    method: Method = None,
     model: Model = None,
     walker: Walker = "auto",
     device: Device = "auto",
@@ -178,6 +181,7 @@ def predict(
             tail=tail,
             top=top,
             missing=missing,
+            method=method,
             model=model,
             walker=walker,
             device=device,
@@ -188,6 +192,28 @@ def predict(
 
 
 @app.command()
+def rules(
+    relation: Annotated[str, Argument(help="The relation to explain.")],
+    top: Annotated[int, Option(help="How many seen, and how many unseen.")] = defaults.TOP,
+    method: Method = None,
+    model: Model = None,
+    walker: Walker = "auto",
+    device: Device = "auto",
+    seed: Seed = None,
+    env_file: EnvFile = None,
+    json: Json = False,
+) -> None:
+    """List a relation's most predictive paths."""
+    with pathkb.KnowledgeBase(env_file=env_file) as kb:
+        found = kb.rules(
+            relation, top=top, method=method, model=model, walker=walker, device=device, seed=seed
+        )
+    rows = summaries.records(found)
+    _print(json, rows, summaries.ruled(rows))
+
+
+@app.command()
+@with_settings
 def paths(
     out: Annotated[Path, Option(help="The folder to write.")],
     relations: Relations = None,
@@ -196,46 +222,82 @@ def paths(
     seed: Seed = None,
     env_file: EnvFile = None,
     json: Json = False,
+    **settings: Unpack[Settings],
 ) -> None:
     """Export training paths to Parquet."""
     with pathkb.KnowledgeBase(env_file=env_file) as kb:
-        summary = kb.paths(out, relations or (), valid=valid, walker=walker, seed=seed)
+        summary = kb.paths(out, relations or (), valid=valid, walker=walker, seed=seed, **settings)
     _print(json, summary, text.fields(summary))
 
 
 @app.command()
+@with_settings
 def train(
-    paths: Annotated[Path | None, Option(help="Train from this export, with no database.")] = None,
+    paths: Annotated[
+        Path | None, Option(help="An export, or the path-RNN authors' files. Needs no database.")
+    ] = None,
+    pairs: Annotated[Path | None, Option(help="Pairs labelled 1 or 0, to learn from.")] = None,
     relations: Relations = None,
+    method: Method = None,
     valid: Valid = None,
     walker: Walker = "auto",
     device: Device = "auto",
     seed: Seed = None,
     env_file: EnvFile = None,
     json: Json = False,
+    **settings: Unpack[Settings],
 ) -> None:
     """Train a model, and keep it in the workspace."""
     with pathkb.KnowledgeBase(env_file=env_file) as kb:
         folder = kb.train(
-            relations or (), paths=paths, valid=valid, walker=walker, device=device, seed=seed
+            relations or (),
+            method=method,
+            paths=paths,
+            pairs=pairs,
+            valid=valid,
+            walker=walker,
+            device=device,
+            seed=seed,
+            **settings,
         )
     _print(json, {"model": folder}, [f"The model is in {folder}"])
 
 
 @app.command()
+@with_settings
 def evaluate(
-    test: Annotated[Path, Option(help="The facts to rank.")],
+    test: Annotated[Path | None, Option(help="Facts to rank among all entities.")] = None,
+    pairs: Annotated[Path | None, Option(help="Pairs labelled 1 or 0, for MAP.")] = None,
+    paths: Annotated[Path | None, Option(help="The path-RNN authors' files, for MAP.")] = None,
+    relations: Relations = None,
+    methods: Methods = None,
     valid: Valid = None,
+    train_pairs: Annotated[Path | None, Option(help="Labelled pairs to learn from.")] = None,
+    model: Model = None,
     walker: Walker = "auto",
     device: Device = "auto",
     seed: Seed = None,
     env_file: EnvFile = None,
     json: Json = False,
+    **settings: Unpack[Settings],
 ) -> None:
-    """Measure filtered ranks of test facts, from both ends."""
+    """Measure accuracy. With no test file, it holds facts out itself."""
     with pathkb.KnowledgeBase(env_file=env_file) as kb:
-        figures = kb.evaluate(test, valid=valid, walker=walker, device=device, seed=seed)
-    _print(json, figures, text.fields({name: round(value, 4) for name, value in figures.items()}))
+        figures = kb.evaluate(
+            test,
+            pairs=pairs,
+            paths=paths,
+            relations=relations or (),
+            method=methods or (),
+            valid=valid,
+            train_pairs=train_pairs,
+            model=model,
+            walker=walker,
+            device=device,
+            seed=seed,
+            **settings,
+        )
+    _print(json, figures, summaries.evaluated(figures))
 
 
 @app.command()

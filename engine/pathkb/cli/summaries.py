@@ -69,6 +69,72 @@ def completed(result: "Completion", threshold: float) -> list[str]:
     ]
 
 
+def ruled(rules: list[dict[Any, Any]]) -> list[str]:
+    lines = []
+    for seen, title in ((True, "Seen in training"), (False, "Unseen in training")):
+        rows = [rule for rule in rules if rule["seen"] == seen]
+        lines += ["", f"{title}:" if rows else f"{title}: no path speaks for it."]
+        for rule in rows:
+            support = f"joins {rule['support']:,} of {rule['facts']:,} facts"
+            lines.append(f"{rule['weight']:6.2f}  {rule['path']}  ({support})")
+            lines.append(f"          as in {rule['example']}")
+    return lines[1:]
+
+
+def evaluated(result: dict[str, Any]) -> list[str]:
+    methods, tests = result["methods"], result["tests"]
+    shown = [
+        x for x in ("map", "map_per_head", "mrr", "hits@1", "hits@3", "hits@10") if x in result
+    ]
+    best = max(methods, key=lambda name: methods[name][shown[0]])
+    p = {
+        name: f"{t['p']:.4f}"
+        for t in tests
+        for name in {*t["methods"]} - {best}
+        if best in t["methods"]
+    }
+    rows = [
+        {"method": name, **{key: f"{figures[key]:.4f}" for key in shown}, "p": p.get(name, "")}
+        for name, figures in methods.items()
+    ]
+    lines = text.table(["method", *shown, *["p"] * bool(tests)], rows)
+    if tests:
+        lines.append(
+            f"p: of {shown[0]} against {best}, by a paired permutation test over relations."
+        )
+    if "map" in result:
+        lines += ["", *_by_relation(methods)]
+    counts = {
+        key: f"{result[key]:,}" for key in ("queries", "unranked", "seconds") if key in result
+    }
+    settings = {
+        " ".join(
+            f"{key}={'auto' if value is None else value}"
+            for key, value in figures["settings"].items()
+        )
+        + ", from labelled pairs" * figures["labelled_pairs"]: None
+        for figures in methods.values()
+    }
+    return [*lines, "", *text.fields(counts | {"settings": list(settings)})]
+
+
+def _by_relation(methods: dict[str, Any]) -> list[str]:
+    """Both measures of a single method; else the MAP of each."""
+    first = next(iter(methods))
+    columns = {name: (name, "map") for name in methods}
+    if len(methods) == 1:
+        columns = {key: (first, key) for key in ("map", "map_per_head")}
+    rows = [
+        {"relation": relation, "true": counts["true"], "false": counts["false"]}
+        | {
+            column: f"{methods[name]['per_relation'][relation][key]:.3f}"
+            for column, (name, key) in columns.items()
+        }
+        for relation, counts in methods[first]["per_relation"].items()
+    ]
+    return text.table([*columns, "true", "false", "relation"], rows, wide=True)
+
+
 def demonstrated(outcome: "Outcome") -> list[str]:
     found = outcome.edges.assign(
         note=outcome.edges["right"].map({True: "(right)", False: "(wrong)"})

@@ -39,15 +39,15 @@ def fields(row: Row) -> list[str]:
     ]
 
 
-def table(columns: Sequence[str], rows: Sequence[Row]) -> list[str]:
-    """In columns if they fit the terminal, and else one row after the other."""
+def table(columns: Sequence[str], rows: Sequence[Row], wide: bool = False) -> list[str]:
+    """In columns if they fit the terminal or may be `wide`, and else one row after the other."""
     cells = [[_cell(row[column]) for column in columns] for row in rows]
     grid = [
         [printable(name) for name in columns],
         *([", ".join(cell) for cell in row] for row in cells),
     ]
     widths = [max(map(cell_len, column)) for column in zip(*grid, strict=True)]
-    if sum(widths) + 2 * len(widths) > shutil.get_terminal_size((120, 0)).columns:
+    if not wide and sum(widths) + 2 * len(widths) > shutil.get_terminal_size((120, 0)).columns:
         return [line for row in rows for line in [*fields(row), ""]][:-1]
     grid.insert(1, ["-" * width for width in widths])
     return ["  ".join(map(_padded, row, widths)).rstrip() for row in grid]

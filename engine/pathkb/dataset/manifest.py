@@ -1,9 +1,10 @@
-"""Where an export came from. A model keeps the manifest of the export that trained it."""
+"""What an export or a model was made from, and how."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from pathkb.graph.view import Vocabulary
+from pathkb.settings import DEFAULT, EFFORTS, Effort
 from pathkb.walk.paths import Bounds
 
 
@@ -18,6 +19,16 @@ class Manifest:
     seed: int
     bounds: Bounds
     vocabulary: Vocabulary
+    method: str = DEFAULT
+    settings: dict[str, Any] = field(default_factory=dict)
+    pairs: str | None = None  # the fingerprint of the labelled pairs, if there were any
+
+    @property
+    def effort(self) -> Effort:
+        """The paper's methods need path types only to find candidates, so few will do."""
+        if self.method != DEFAULT:
+            return EFFORTS["fast"]._replace(most_types=50, held_out=3_000)
+        return EFFORTS[self.settings.get("effort", "standard")]
 
     @classmethod
     def parse(cls, content: dict[str, Any]) -> Self:
@@ -27,4 +38,6 @@ class Manifest:
             "bounds": Bounds(**content["bounds"]),
             "vocabulary": Vocabulary(**names),
         }
+        if "settings" not in content:  # format 1 had one method, under another name
+            typed["method"] = DEFAULT
         return cls(**content | typed)

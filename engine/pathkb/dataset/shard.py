@@ -7,87 +7,101 @@ import pandas as pd
 import pyarrow as pa
 
 from pathkb.arrays import member, mix, offsets, pair_key, uniform
+from pathkb.dataset.plan import Plan
 from pathkb.typing import Array, Floats, Ids, Ints
-from pathkb.walk.paths import Bounds, Entities, Paths
-from pathkb.walk.trie import Trie
+from pathkb.walk.paths import Pairs, Paths
 from pathkb.walk.walker import Walker
 
-REACHED = 48  # false answers for each query, drawn among the entities that its walks reach
-UNREACHED = 16  # and among all others
+# False answers for each query, drawn among the entities that its walks reach, among the answers of
+# other queries, and among all. Without the second kind, the prior overrates popular answers.
+REACHED, POPULAR, UNIFORM = 48, 24, 12
 
 
 @dataclass(frozen=True, eq=False)
 class Sampler:
-    trie: Trie
-    bounds: Bounds
-    entities: Ids
-    seed: int
+    """For the queries of one fold."""
 
-    def shard(self, walker: Walker, hidden: pd.DataFrame) -> pa.Table:
-        """`hidden` has the query (from 0), source, step and target of facts that `walker` hides."""
-        queries = hidden.drop_duplicates("query")
+    plan: Plan
+    walker: Walker  # which hides the fold
+    others: pd.DataFrame  # the step and target of the other folds' queries, sorted by step
+
+    def shard(self, answers: pd.DataFrame) -> pa.Table:
+        """`answers` has the query (from 0), source, step, target and label."""
+        walker, manifest, queries = (
+            self.walker,
+            self.plan.manifest,
+            answers.drop_duplicates("query"),
+        )
         sources, steps = queries["source"].to_numpy(), queries["step"].to_numpy()
-        paths = walker.walk(sources, self.bounds, self.seed, (self.trie, steps))
+        paths = walker.walk(sources, manifest.bounds, manifest.seed, (self.plan.trie, steps))
         known, entities = walker.answers(sources, steps, paths.entities)
-        codes, entities = walker.locate(hidden["target"].to_numpy(), entities)
-        true = pair_key(hidden["query"].to_numpy(), codes)
+        chance = mix(manifest.seed, entities.hashes[paths.target[: len(sources)]], steps)
+        drawers, drawn, facts = self._draw(steps, chance)
+        codes, entities = walker.locate(np.append(answers["target"].to_numpy(), drawn), entities)
+        keys, label = (
+            pair_key(np.append(answers["query"], drawers), codes),
+            answers["label"].to_numpy(),
+        )
+        labelled = keys[: len(label)]
+        pairs = paths.pairs(labelled[label], labelled[~label], known, keys[len(label) :])
+        true, told, known, unwalked = pairs.others
 
-        chance = mix(self.seed, entities.hashes[paths.target[: len(sources)]], steps)
-        reached, reached_weight = _draw_reached(paths, chance)
-        others, entities = self._draw_others(walker, entities, chance)
-        others = others[~member(others, paths.pairs[1])]
-        false = np.concatenate([reached, others])
-        weight = np.append(reached_weight, np.full(len(others), len(self.entities) / UNREACHED))
-        wrong = ~member(false, np.concatenate([known, true]))
+        share = _pull(paths, pairs)
+        chosen = uniform(chance[pairs.query], entities.hashes[pairs.target]) < share
+        chosen[unwalked] = chosen[told] = True
+        chosen[known], chosen[true] = False, True
+        kept = np.flatnonzero(chosen)
+        query, target = pairs.query[kept], pairs.target[kept]
+        popularity = entities.degrees[target, steps[query] ^ 1] / facts[query].clip(1)
+        missed = np.exp(-POPULAR * popularity - UNIFORM / len(self.plan.graph.entities))
+        weight = np.where(
+            member(kept, np.append(true, told)), 1, 1 / (1 - missed * (1 - share[kept]))
+        )
 
-        pairs = np.concatenate([true, false[wrong]])
-        weight = np.concatenate([np.ones(len(true)), weight[wrong]])
-        order = np.argsort(pairs >> 32, kind="stable")
-        pairs, query, target = pairs[order], pairs[order] >> 32, pairs[order] & 0xFFFFFFFF
         vocabulary, degrees = walker.view.vocabulary, entities.degrees[target]
         return pa.table(
             {
-                "query": query.astype(np.int32),
+                "query": query,
                 "source": pa.array(sources, pa.string()).take(query),
                 "relation": pa.array([vocabulary.name(step) for step in steps]).take(query),
                 "inverse": (steps[query] & 1).astype(bool),
                 "target": pa.array(entities.ids[target], pa.string()),
-                "label": order < len(true),
-                "weight": weight[order].astype(np.float32),
-                "paths": _paths_of(pairs, paths),
+                "label": member(kept, true),
+                "weight": weight.astype(np.float32),
+                "paths": _paths_of(chosen, pairs.owner, paths),
                 "degrees": _lists(degrees.indptr, step=degrees.indices, degree=degrees.data),
             }
         )
 
-    def _draw_others(
-        self, walker: Walker, entities: Entities, chance: Array
-    ) -> tuple[Ints, Entities]:
-        query, draw = np.divmod(np.arange(len(chance) * UNREACHED), UNREACHED)
-        drawn = (uniform(chance[query], draw) * len(self.entities)).astype(int)
-        codes, entities = walker.locate(self.entities[drawn], entities)
-        return pd.unique(pair_key(query, codes)), entities
+    def _draw(self, steps: Ints, chance: Array) -> tuple[Ints, Ids, Ints]:
+        """Queries, a popular or a random entity for each; and how many facts each query drew on."""
+        first, end = np.searchsorted(self.others["step"], [steps, steps + 1])
+        query, draw = np.divmod(np.arange(len(steps) * (POPULAR + UNIFORM)), POPULAR + UNIFORM)
+        luck, entities = uniform(chance[query], draw), self.plan.graph.entities
+        ids = entities[(luck * len(entities)).astype(int)]
+        popular = (draw < POPULAR) & (end > first)[query]
+        rows = first[query] + (luck * (end - first)[query]).astype(int)
+        ids[popular] = self.others["target"].to_numpy()[rows[popular]]
+        return query, ids, end - first
 
 
-def _draw_reached(paths: Paths, chance: Array) -> tuple[Ints, Floats]:
-    """Well-connected targets are the hard ones, so they are drawn more often and weigh less."""
-    pair, keys = paths.pairs
-    query = keys >> 32
-    pull = np.bincount(pair, np.sqrt(paths.probability) + np.sqrt(paths.backward))
-    share = np.minimum(1, REACHED * pull / np.bincount(query, pull)[query])
-    drawn = uniform(chance[query], paths.entities.hashes[keys & 0xFFFFFFFF]) < share
-    return keys[drawn], 1 / share[drawn]
+def _pull(paths: Paths, pairs: Pairs) -> Floats:
+    """Each pair's chance to be drawn as a reached one: well-connected targets are the hard ones."""
+    strength = np.sqrt(paths.probability) + np.sqrt(paths.backward)
+    pull = np.bincount(pairs.owner, strength, len(pairs.query))
+    return np.minimum(1, REACHED * pull / np.bincount(pairs.query, pull)[pairs.query])
 
 
-def _paths_of(pairs: Ints, paths: Paths) -> pa.Array:
-    pair, keys = paths.pairs
-    owner = pd.Index(pairs).get_indexer(pd.Index(keys))[pair]
-    rows = np.flatnonzero(owner >= 0)
-    rows = rows[np.argsort(owner[rows], kind="stable")]
+def _paths_of(kept: Array, owner: Ints, paths: Paths) -> pa.Array:
+    rows = np.flatnonzero(kept[owner])
+    place = (np.cumsum(kept) - 1).astype(np.uint16 if kept.sum() < 2**16 else int)[owner[rows]]
+    rows = rows[np.argsort(place, kind="stable")]  # a radix sort, for 16 bits
     return _lists(
-        offsets(np.bincount(owner[rows], minlength=len(pairs))),
+        offsets(np.bincount(place, minlength=kept.sum())),
         type=paths.type[rows],
         probability=paths.probability[rows],
         backward=paths.backward[rows],
+        step=paths.open_step(rows),
     )
 
 

@@ -14,7 +14,7 @@ from pathkb.typing import Edges, Facts, Scan
 from pathkb.walk.trie import Trie
 from pathkb_cypher.errors import PathkbError
 
-FORMAT = 1
+FORMAT = 2
 CONTENTS = {"manifest.json", "types.parquet", "folds.parquet", "edges.parquet", "paths"}
 _EDGES = pa.schema({"head": "string", "relation": "string", "tail": "string", "text": "bool"})
 
@@ -79,7 +79,13 @@ def _shard_file(folder: Path, number: int) -> Path:
 
 
 def _write(table: pa.Table, path: Path) -> None:
-    pq.write_table(table, path, compression="zstd", write_page_checksum=True)
+    pq.write_table(
+        table,
+        path,
+        compression="lz4",
+        use_dictionary=["source", "relation"],
+        write_page_checksum=True,
+    )
 
 
 def _open(path: Path) -> pq.ParquetFile:

@@ -30,7 +30,7 @@ class Completion:
 def complete(
     job: Job, folder: Path, least: float, missing: float | None, dry_run: bool
 ) -> Completion:
-    model = Model.load(folder)
+    model = job.load(folder)
     relations = predictable(model, job.relations)
     if missing is None:
         _say_assumption(model, relations)
@@ -40,7 +40,12 @@ def complete(
     edges, best = found[found["confidence"] >= least], found.head()
     if dry_run:
         return Completion(None, 0, walker.name, folder, edges, best)
-    settings = {"model": folder.name, "min_confidence": least, "missing": missing}
+    settings = {
+        "model": folder.name,
+        "method": model.manifest.method,
+        "min_confidence": least,
+        "missing": missing,
+    }
     run = Run(job.relations, settings)
     run.write(job.db, edges)
     return Completion(
@@ -50,6 +55,8 @@ def complete(
 
 def predictable(model: Model, relations: Sequence[str]) -> list[str]:
     """Those of the relations that the model can predict; an error if there is none."""
+    if not model.calibration:
+        raise PathkbError("That model was trained on path files, so it can only be evaluated.")
     if untrained := [name for name in relations if name not in model.manifest.relations]:
         raise PathkbError(f"The model was not trained for {_listed(untrained)}. Leave out --model.")
     learned = [relation for relation in relations if model.can_predict(relation)]
@@ -64,6 +71,7 @@ def predictable(model: Model, relations: Sequence[str]) -> list[str]:
 
 
 def _say_assumption(model: Model, relations: Sequence[str]) -> None:
+    assert model.calibration
     trees = (model.scorer.trie.tree(model.manifest.vocabulary.step(name)) for name in relations)
     assumed = [model.calibration.missing(int(tree)) for tree in trees]
     span = " to ".join(dict.fromkeys(f"{end:.2f}" for end in (min(assumed), max(assumed))))

@@ -1,22 +1,233 @@
-"""Link prediction on held-out facts."""
+"""Several methods on one test, and whether they differ."""
 
 import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from itertools import combinations
+from pathlib import Path
+from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from pathkb.arrays import uniform
+from pathkb.dataset.manifest import Manifest
+from pathkb.dataset.pairs import ends, with_false_pairs
+from pathkb.evaluate.precision import precision_figures
+from pathkb.evaluate.ranks import rank, rank_figures
+from pathkb.evaluate.significance import p_value
 from pathkb.flow.job import Job
-from pathkb.flow.train import Trainer
-from pathkb.graph.edges import fingerprint
-from pathkb.infer.ranks import metrics, rank
-from pathkb.models.model import Model
-from pathkb.typing import Facts, WalkerName
-from pathkb_cypher.database import Database
+from pathkb.flow.train import Trainer, systems_of, systems_on
+from pathkb.graph.edges import FACT, among, concat, fact_hash
+from pathkb.graph.view import Vocabulary
+from pathkb.infer.proposals import BATCH
+from pathkb.models.model import Model, count_learned, read_manifest
+from pathkb.models.paper.scorer import PaperScorer
+from pathkb.parallel import map_shards
+from pathkb.settings import DEFAULT, PAPER
+from pathkb.typing import Facts, Floats, Labelled
+from pathkb.walk.join import pair_routes
+from pathkb.walk.paths import Bounds
+from pathkb.walk.routes import Routes
+from pathkb_cypher.errors import PathkbError
+from pathkb_cypher.progress import log, track
+
+HELD_OUT, MOST_HELD_OUT = 0.1, 3_000  # where there is no test file
+
+Figures = dict[str, Any]
+Models = Mapping[str, Model]  # by method
 
 
-def evaluate(
-    db: Database, trainer: Trainer, test: Facts, valid: Facts, walker: WalkerName
-) -> dict[str, float]:
-    started = time.monotonic()
-    job = Job(db, [], walker, valid, test)
-    model = Model.load(trainer.up_to_date(job, valid=fingerprint([job.valid])))
-    walks = job.walker(model.manifest.vocabulary)
-    ranks = rank(model.scorer, model.manifest, walks, job.graph.entities, test, valid)
-    return metrics(ranks) | {"seconds": round(time.monotonic() - started, 1)}
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    trainer: Trainer
+    methods: Sequence[str]
+    model: Path | None  # tested in place of any that it would train
+    started: float = field(default_factory=time.monotonic)
+
+    def on_graph(
+        self, job: Job, relations: Sequence[str], test: Facts, pairs: Labelled, training: Labelled
+    ) -> Figures:
+        """Ranks of `test`, or the precision of `pairs`; with neither, both, on facts of its own."""
+        if not len(test) and not len(pairs):
+            test = self._hold_out(job)
+            pairs = labelled(job, test, self.trainer.given, self.trainer.seed or 0)
+        asked = pd.concat([pairs, test.assign(label=True)])
+        hidden = _say_hidden(job, asked)
+        if relations:
+            test, pairs = (rows[rows["relation"].isin(relations)] for rows in (test, pairs))
+            if not len(test) and not len(pairs):
+                raise PathkbError("The test file has nothing of the relations given.")
+        _say_doubts(job, pairs)
+        models = self._on_graph(
+            job, concat([asked[asked["label"]]]), training[~among(training, asked)]
+        )
+        results: list[dict[str, Figures]] = []
+        if len(pairs):
+            results.append(_precision(models, pairs.sort_values(FACT), partial(_scores, job)))
+        if len(test):
+            results.append({method: _ranks(job, model, test) for method, model in models.items()})
+        return self._report(models, results) | hidden
+
+    def on_path_files(self, folder: Path, relations: Sequence[str]) -> Figures:
+        files = self.trainer.path_files(folder, relations, self.methods, testing=True)
+        true = files.test_pairs[files.test_pairs["label"]]
+        stored = self._stored(lambda method: replace(files.manifest, method=method), true)
+        models = {method: Model.load(folder) for method, folder in stored.items()}
+        if lacking := [method for method in self.methods if method not in models]:
+            models |= _unkept(systems_of(files, lacking))
+
+        def scores(models: Sequence[Model], relation: str, pairs: Labelled) -> list[Floats]:
+            routes = cache(partial(files.test_routes, relation))
+            return [
+                _classify(model, relation, routes(model.manifest.vocabulary)) for model in models
+            ]
+
+        return self._report(models, [_precision(models, files.test_pairs, scores)])
+
+    def _hold_out(self, job: Job) -> Facts:
+        facts = job.graph.facts(lambda edges: edges["relation"].isin(job.relations).to_numpy())
+        share, seed = min(HELD_OUT, MOST_HELD_OUT / max(1, len(facts))), self.trainer.seed or 0
+        test = facts[uniform(seed, 3, fact_hash(facts)) < share]
+        if not len(test):
+            raise PathkbError(f"{len(facts)} facts are too few to hold any out. Load more.")
+        log.info(
+            "With no test file, it holds out %s of %s facts, at random by seed %d. It ranks them "
+            "among all entities, and against false pairs that the walks reach.",
+            *(f"{len(test):,}", f"{len(facts):,}", seed),
+        )
+        job.hold_out(test)
+        return test
+
+    def _on_graph(self, job: Job, true: Facts, training: Labelled) -> Models:
+        trainer = self.trainer
+        if self.model and len(job.graph.hidden) and not read_manifest(self.model).settings:
+            raise PathkbError("This older model may have seen the test facts. Leave out --model.")
+        stored = self._stored(lambda method: trainer.manifest(job, method, training), true)
+        if DEFAULT in self.methods and DEFAULT not in stored:
+            stored[DEFAULT] = trainer.from_graph(job, DEFAULT, training)
+        models = {method: job.load(folder) for method, folder in stored.items()}
+        if lacking := [method for method in self.methods if method not in models]:
+            plan = job.plan(trainer.manifest(job, lacking[0], training), training)
+            models |= _unkept(systems_on(plan, lacking, training))
+        return models
+
+    def _stored(self, wanted: Callable[[str], Manifest], true: Facts) -> dict[str, Path]:
+        if not self.model:
+            found = {name: self.trainer.trained_as(wanted(name), true) for name in self.methods}
+            return {method: folder for method, folder in found.items() if folder}
+        if seen := count_learned(self.model, true):
+            raise PathkbError(
+                f"The model learned from {seen} of the test facts. Leave out --model."
+            )
+        return {self.methods[0]: self.model}
+
+    def _report(self, models: Models, results: Sequence[dict[str, Figures]]) -> Figures:
+        """The first method's figures, those of each, and a test of each two by the first measure."""
+        methods: dict[str, Figures] = {}
+        for method in self.methods:
+            manifest, figures = models[method].manifest, [result[method] for result in results]
+            table = pd.concat([pd.DataFrame(x.pop("per_relation")).T for x in figures], axis=1)
+            methods[method] = {name: value for x in figures for name, value in x.items()} | {
+                "per_relation": table.convert_dtypes().to_dict("index"),
+                "settings": manifest.settings | {"seed": manifest.seed},
+                "labelled_pairs": manifest.pairs is not None,
+            }
+        measure = "map" if "map" in methods[self.methods[0]] else "mrr"
+        by_relation = {
+            method: np.array([row[measure] or 0 for row in figures["per_relation"].values()])
+            for method, figures in methods.items()
+        }
+        tests = [
+            {"methods": [a, b], "measure": measure, "p": p_value(by_relation[a], by_relation[b])}
+            for a, b in combinations(self.methods, 2)
+        ]
+        first, seconds = self.methods[0], round(time.monotonic() - self.started, 1)
+        return {
+            "method": first,
+            **methods[first],
+            "seconds": seconds,
+            "methods": methods,
+            "tests": tests,
+        }
+
+
+def labelled(job: Job, test: Facts, given: Mapping[str, Any], seed: int) -> Labelled:
+    """Test facts that the job hides, and false pairs for them, drawn as those for training are."""
+    plan = job.plan(job.manifest(PAPER[0], given, seed))
+    known = dict(iter(concat([plan.facts, job.valid, test]).groupby("relation")))
+
+    def work(true: Facts) -> Labelled:
+        return with_false_pairs(plan, plan.walker, true, known[true["relation"].iloc[0]])
+
+    return pd.concat(map_shards(work, (true for _, true in test.groupby("relation"))))
+
+
+def _say_hidden(job: Job, test: Facts) -> dict[str, int]:
+    hidden = job.graph.hidden
+    found = among(hidden, test)
+    facts, twins = int(found.sum()), int((~found & ~among(hidden, job.valid)).sum())
+    log.info("Found and hid %s test facts in the graph, and %s twins.", f"{facts:,}", f"{twins:,}")
+    return {"hidden_facts": facts, "hidden_twins": twins}
+
+
+def _say_doubts(job: Job, pairs: Labelled) -> None:
+    if both := int(pairs.duplicated(FACT).sum()):
+        log.warning("%d test pairs are labelled both true and false, and count as both.", both)
+    if unknown := sorted(set(pairs["relation"]) - set(job.relations)):
+        log.warning("The graph has no facts of %s, so their pairs tie.", ", ".join(unknown[:5]))
+
+
+def _unkept(scorers: Mapping[str, PaperScorer]) -> dict[str, Model]:
+    """Measuring needs no confidences, which take the paper's methods longer than training."""
+    return {name: Model(scorer.manifest, scorer, np.empty(0)) for name, scorer in scorers.items()}
+
+
+def _ranks(job: Job, model: Model, test: Facts) -> Figures:
+    walker = job.walker(model.manifest.vocabulary)
+    return rank_figures(rank(model.scorer, walker, job.graph.entities, test, job.valid))
+
+
+def _precision(
+    models: Models,
+    pairs: Labelled,
+    scores: Callable[[Sequence[Model], str, Labelled], list[Floats]],
+) -> dict[str, Figures]:
+    if not pairs["label"].any():
+        raise PathkbError("No test pair is labelled true, so there is no precision to measure.")
+    shards = [(str(relation), rows) for relation, rows in pairs.groupby("relation")]
+    found = map_shards(lambda shard: scores(list(models.values()), *shard), shards)
+    by_method = zip(*track(found, "Scoring pairs", len(shards)), strict=True)
+    pairs = pd.concat(rows for _, rows in shards)
+    return {
+        method: precision_figures(pairs, np.concatenate(parts))
+        for method, parts in zip(models, by_method, strict=True)
+    }
+
+
+def _scores(job: Job, models: Sequence[Model], relation: str, pairs: Labelled) -> list[Floats]:
+    """Of one relation's pairs, sorted by head. The paper's methods share their paths."""
+    heads, tails = ends(pairs)
+
+    @cache
+    def routes(vocabulary: Vocabulary, bounds: Bounds, seed: int) -> Routes:
+        return pair_routes(job.walker(vocabulary), heads, tails, bounds, seed)
+
+    def of(model: Model) -> Floats:
+        manifest, vocabulary = model.manifest, model.manifest.vocabulary
+        if manifest.method != DEFAULT:
+            return _classify(model, relation, routes(vocabulary, manifest.bounds, manifest.seed))
+        if not model.can_predict(relation):
+            return np.zeros(len(pairs))
+        score = partial(model.scorer.score, job.walker(vocabulary), vocabulary.step(relation))
+        batches = pairs.groupby(pd.factorize(heads)[0] // BATCH)
+        return np.concatenate([score(*ends(batch)).total for _, batch in batches])
+
+    return [of(model) for model in models]
+
+
+def _classify(model: Model, relation: str, routes: Routes) -> Floats:
+    assert isinstance(model.scorer, PaperScorer)
+    system = model.scorer.systems.get(relation)
+    return system.score(routes)[0] if system else np.zeros(len(routes.keys))

@@ -1,21 +1,28 @@
 """The graph as one bulk command sees it: read once, with held-out facts hidden, and a walker."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import psutil
 
 from pathkb.dataset.export import export
+from pathkb.dataset.manifest import Manifest
+from pathkb.dataset.plan import Plan, cut_folds
 from pathkb.dataset.store import Dataset, check_replaceable, write_edges
 from pathkb.files import atomic_folder
-from pathkb.graph.edges import NO_FACTS, among, concat
+from pathkb.graph.edges import NO_FACTS, NO_PAIRS, among, concat, fingerprint
 from pathkb.graph.split import find_with_twins
 from pathkb.graph.stored import did_you_mean, scan_edges
 from pathkb.graph.survey import survey
 from pathkb.graph.view import View, Vocabulary
-from pathkb.typing import Facts, Scan, WalkerName
+from pathkb.models.model import Model
+from pathkb.settings import resolve
+from pathkb.typing import Facts, Labelled, Scan, WalkerName
 from pathkb.walk.cypher import CypherWalker
+from pathkb.walk.paths import Bounds
 from pathkb.walk.snapshot import SnapshotWalker
 from pathkb.walk.walker import Walker
 from pathkb_cypher.database import Database
@@ -34,32 +41,40 @@ class Job:
         walker: WalkerName,
         valid: Facts = NO_FACTS,
         test: Facts = NO_FACTS,
+        taught: Sequence[str] = (),
     ) -> None:
-        """The job is about `relations`, else those of `test`, else all."""
+        """The job is about `relations`, else those of `test`, else `taught`, else all.
+
+        The graph need not have the `taught` ones: those of labelled pairs, or of a model.
+        """
         if walker not in ("auto", "cypher", "snapshot"):
             raise PathkbError(f"There is no walker '{walker}'. Choose auto, cypher or snapshot.")
-        self.db, self.size, self.valid = db, db.read("size").data(), valid[~among(valid, test)]
+        self.db, self.size, self.valid = db, db.read("size").data(), valid
         if walker == "auto" and self.size["edges"] * BYTES_AN_EDGE > psutil.virtual_memory().total:
             walker = "cypher"
         scan: Scan = partial(scan_edges, db)
-        if walker != "cypher":
-            scan = list(scan()).copy
-        self.graph = survey(scan)
-        held_out = concat([valid, test])
-        if len(held_out) and len(hidden := find_with_twins(self.graph, held_out)):
-            log.info("Hiding %d held-out facts, or their twins, that the graph has.", len(hidden))
-            self.graph = survey(scan, hidden)
-        self.relations = self._check(relations, test)
+        self._whole = self.graph = survey(scan if walker == "cypher" else list(scan()).copy)
+        self.hold_out(test)
+        self.relations = self._check(relations, test["relation"].tolist() or taught, taught)
         if walker == "auto":
             facts = sum(self.graph.relations[relation] for relation in self.relations)
             walker = "snapshot" if facts * self.graph.mean_degree**2 > LARGE_JOB else "cypher"
         log.info("Using the %s walker.", walker)
         self.walker_name = walker
+
+    def hold_out(self, test: Facts) -> None:
+        """Hide these and the validation facts, where the graph has them, and their twins."""
+        self.valid = self.valid[~among(self.valid, test)]
         self._walkers: dict[Vocabulary, Walker] = {}
+        held_out = concat([self.valid, test])
+        if len(held_out) and len(hidden := find_with_twins(self._whole, held_out)):
+            self.graph = survey(self._whole.scan, hidden)
+            if found := among(hidden, self.valid).sum():
+                log.info("Hiding %d validation facts that the graph has.", found)
 
     def walker(self, vocabulary: Vocabulary | None = None) -> Walker:
         """With a model's vocabulary, the walker numbers its steps as that model does."""
-        view = View(vocabulary or self.graph.vocabulary, self.graph.hidden, self.db.schema)
+        view = View(vocabulary or self._vocabulary, self.graph.hidden, self.db.schema)
         if view.vocabulary not in self._walkers:
             self._walkers[view.vocabulary] = (
                 CypherWalker(self.db, view)
@@ -68,32 +83,66 @@ class Job:
             )
         return self._walkers[view.vocabulary]
 
-    def export(self, folder: Path, seed: int) -> Dataset:
-        return export(
-            self.graph, self.walker(), self.relations, self.valid, self.size, seed, folder
+    def load(self, folder: Path) -> Model:
+        """A model, ready for this graph."""
+        model = Model.load(folder)
+        if model.manifest.fingerprint == self.graph.fingerprint:
+            return model
+        return model.moved_to(self.walker(model.manifest.vocabulary), self.graph.entities)
+
+    def manifest(
+        self, method: str, given: Mapping[str, Any], seed: int, pairs: Labelled = NO_PAIRS
+    ) -> Manifest:
+        settings = resolve(given, method, self.graph.mean_degree)
+        labelled = [pairs.rename(columns={"label": "text"})]
+        return Manifest(
+            relations=tuple(self.relations),
+            fingerprint=self.graph.fingerprint,
+            size=self.size,
+            valid=fingerprint([self.valid]),
+            hidden=len(self.graph.hidden),
+            calibration_folds=0,  # until `plan` has cut them
+            seed=seed,
+            bounds=Bounds.of(settings),
+            vocabulary=self._vocabulary,
+            method=method,
+            settings=settings,
+            pairs=fingerprint(labelled) if len(pairs) else None,
         )
 
-    def publish(self, out: Path, seed: int) -> Dataset:
+    def plan(self, manifest: Manifest, pairs: Labelled = NO_PAIRS) -> Plan:
+        told = concat([pairs[pairs["label"] & pairs["relation"].isin(self.relations)]])
+        told = told[~among(told, self.valid)]
+        folds, held_out = cut_folds(self.graph, self.relations, self.valid, told, manifest.seed)
+        manifest = replace(manifest, calibration_folds=held_out)
+        return Plan.of(manifest, folds, self.graph, self.walker())
+
+    def publish(self, out: Path, manifest: Manifest) -> Dataset:
         """An export to keep, with the edges that training needs where there is no database."""
         check_replaceable(out)
         with atomic_folder(out) as folder:
-            self.export(folder, seed)
+            export(self.plan(manifest), NO_FACTS, folder)
             write_edges(folder, self.graph.scan)
         return Dataset.open(out)
 
-    def _check(self, wanted: Sequence[str], test: Facts) -> list[str]:
-        known = self.graph.relations
-        if not known:
+    @property
+    def _vocabulary(self) -> Vocabulary:
+        relations = tuple(sorted({*self.graph.relations, *self.relations}))
+        return replace(self.graph.vocabulary, relations=relations)
+
+    def _check(
+        self, wanted: Sequence[str], named: Sequence[str], taught: Sequence[str]
+    ) -> list[str]:
+        if not len(self.graph.entities) or not (known := {*self.graph.relations, *taught}):
             raise PathkbError(
                 f"There are no facts in {self.db}. Add some with `pathkb load`, or map a graph "
                 "that is already there with `pathkb init`."
             )
         for relation in wanted:
             if relation not in known:
-                raise PathkbError(
-                    f"There is no relation '{relation}'.{did_you_mean(relation, known)}"
-                )
-        relations = sorted(set(wanted or test["relation"].tolist() or known) & set(known))
+                near = did_you_mean(relation, sorted(known))
+                raise PathkbError(f"There is no relation '{relation}'.{near}")
+        relations = sorted(set(wanted or named or known) & known)
         if not relations:
             raise PathkbError("The graph has none of the test file's relations. Check its columns.")
         return relations

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from pathkb.arrays import member, mix, text_hash
-from pathkb.typing import Array, Edges, Facts
+from pathkb.typing import Array, Edges, Facts, Labelled
 
 FACT = ["head", "relation", "tail"]
 NO_FACTS: Facts = pd.DataFrame({column: pd.Series([], dtype="str") for column in FACT})
+NO_PAIRS: Labelled = NO_FACTS.assign(label=np.empty(0, bool))
 
 
 def concat(tables: Iterable[Facts]) -> Facts:

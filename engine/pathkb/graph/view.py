@@ -57,13 +57,14 @@ class View:
     hidden: Facts = field(default_factory=lambda: NO_FACTS)
     schema: Schema = field(default_factory=Schema)
 
-    def admits(self, step: int, ids: Ids) -> Array:
-        """Which of these entities have a label that an answer of the step may have."""
+    def admits(self, step: int, ids: Ids, codes: Ints) -> Array:
+        """Which of the entities ids[codes] have a label that an answer of the step may have."""
         labels = self.schema.ends(self.vocabulary.name(step))[1 - step % 2]
         if labels == self.schema.labels:
-            return np.ones(len(ids), bool)
+            return np.ones(len(codes), bool)
         prefixes = tuple(map(self.schema.prefix, labels))
-        return np.fromiter((id.startswith(prefixes) for id in ids), bool, len(ids))
+        place, distinct = pd.factorize(codes)
+        return np.array([id.startswith(prefixes) for id in ids[distinct]], bool)[place]
 
     def hiding(self, facts: Facts) -> "View":
         return replace(self, hidden=concat([self.hidden, facts]))

@@ -6,21 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from pathkb.arrays import chunks, groups, member, mix, text_hash, uniform
-from pathkb.dataset.store import Dataset
+from pathkb.dataset.plan import Plan
 from pathkb.graph.view import as_queries
-from pathkb.infer.proposals import BATCH, Proposer, degrees_of
+from pathkb.infer.proposals import BATCH, Proposer
 from pathkb.models.confidence import Calibration
-from pathkb.models.demand import Demand
-from pathkb.models.model import Model
-from pathkb.models.scorer import RNNScorer
+from pathkb.models.scorer import Scorer
 from pathkb.parallel import map_shards
-from pathkb.typing import Array, Facts, Floats, Ids, Ints
+from pathkb.typing import Array, Floats, Ids, Ints
 from pathkb.walk.walker import Walker
 from pathkb_cypher.progress import track
-
-# For all relations, in each of three strata: sources with a hidden answer, others with an answer,
-# and those with none.
-QUERIES = 30_000
 
 
 class _Shard(NamedTuple):
@@ -31,13 +25,11 @@ class _Shard(NamedTuple):
     hidden: Array
 
 
-def calibrate(scorer: RNNScorer, dataset: Dataset, walker: Walker, ids: Ids) -> Model:
-    manifest, folds, predicted = dataset.manifest, dataset.folds, scorer.trie.predicted
-    held_out = folds["fold"] < manifest.calibration_folds
-    blind = walker.hiding(folds[held_out])
-    demand = Demand.fit(predicted, (degrees for _, degrees in degrees_of(blind, ids)))
-    shortfall = demand.shortfall(degrees for _, degrees in degrees_of(walker, ids))
-    proposer = Proposer(manifest, scorer, demand)
+def calibrate(scorer: Scorer, plan: Plan) -> Calibration:
+    manifest, folds, predicted = plan.manifest, plan.folds, scorer.trie.predicted
+    held_out, ids = folds["fold"] < manifest.calibration_folds, plan.graph.entities
+    shortfall = plan.demand.shortfall(degrees for _, degrees in plan.walker.all_degrees(ids))
+    proposer = Proposer(scorer, plan.demand)
 
     def work(shard: _Shard) -> tuple[Ints, Floats, Array, Floats]:
         found = proposer.propose(shard.walker, shard.step, shard.sources)
@@ -48,24 +40,25 @@ def calibrate(scorer: RNNScorer, dataset: Dataset, walker: Walker, ids: Ids) -> 
     shards = [
         shard
         for fold in range(manifest.calibration_folds)
-        for shard in _shards(proposer, walker, ids, folds, fold)
+        for shard in _shards(proposer, plan, fold)
     ]
     results = track(map_shards(work, shards), "Calibrating", len(shards))
     tree, x, true, weight = map(np.concatenate, zip(*results, strict=True))
     in_a_fold = held_out.groupby(folds["relation"]).mean() / manifest.calibration_folds
     hidden = in_a_fold[[manifest.vocabulary.name(step) for step in predicted]].to_numpy()
-    calibration = Calibration.fit(tree, x, true, weight, hidden, shortfall)
-    return Model(manifest, scorer, demand, calibration)
+    return Calibration.fit(tree, x, true, weight, hidden, shortfall)
 
 
-def _shards(
-    proposer: Proposer, walker: Walker, ids: Ids, folds: Facts, fold: int
-) -> Iterator[_Shard]:
-    """A sample of the queries that a completion would ask with this fold hidden."""
-    manifest, steps = proposer.manifest, proposer.scorer.trie.predicted.tolist()
-    each = int(np.clip(QUERIES // len(steps), 50, 1_500)) // manifest.calibration_folds
-    facts = folds[folds["fold"] == fold]
-    hiding, hidden = walker.hiding(facts), as_queries(facts, manifest.vocabulary)
+def _shards(proposer: Proposer, plan: Plan, fold: int) -> Iterator[_Shard]:
+    """A sample of the queries that a completion would ask with this fold hidden, in three strata:
+    sources with a hidden answer, others with an answer, and those with none."""
+    manifest, folds, ids = plan.manifest, plan.folds, plan.graph.entities
+    steps, queries = proposer.scorer.trie.predicted.tolist(), manifest.effort.held_out
+    each = int(np.clip(queries // len(steps), 15, queries // 20)) // manifest.calibration_folds
+    hiding, hidden = (
+        plan.hiding(fold),
+        as_queries(folds[folds["fold"] == fold], manifest.vocabulary),
+    )
     known = dict(groups(as_queries(folds, manifest.vocabulary), "step"))
     for step, sources in proposer.plausible_sources(hiding, ids, steps).items():
         answers = hidden[hidden["step"] == step]

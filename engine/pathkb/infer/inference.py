@@ -42,25 +42,28 @@ class Inference:
 
     @property
     def _proposer(self) -> Proposer:
-        return Proposer(self.model.manifest, self.model.scorer, self.model.demand)
+        assert self.model.demand
+        return Proposer(self.model.scorer, self.model.demand)
 
     def _better_end(self, relation: str) -> int:
         """Ask people for their country, not countries for their people."""
         step = self.model.manifest.vocabulary.step(relation)
-        heads, tails = (self.model.demand.holders[self._proposer.tree(s)] for s in (step, step + 1))
+        heads, tails = (
+            self._proposer.demand.holders[self._proposer.tree(s)] for s in (step, step + 1)
+        )
         return step + bool(tails > heads)
 
     def _infer(self, step: int, sources: Ids, least: float, top: int | None = None) -> pd.DataFrame:
         found = self._proposer.propose(self.walker, step, sources, top)
         tree = self._proposer.tree(step)
+        assert self.model.calibration
         confidence = self.model.calibration.confidence(tree, found.features, self.missing)
-        order = np.lexsort((-found.features[:, 0], -confidence))
+        order = np.lexsort((-found.scores.total[found.candidate], -confidence))
         chosen = order[: max(BEST, np.count_nonzero(confidence >= least))]
         head, tail = found.source[chosen], found.target[chosen]
-        routes = strongest_routes(found, chosen)
-        if step & 1:  # evidence reads from head to tail, whichever end was asked
+        routes = strongest_routes(found.scores, found.candidate[chosen])
+        if step & 1:
             head, tail = tail, head
-            routes = [[(e[::-1], tuple(s ^ 1 for s in ss[::-1])) for e, ss in r] for r in routes]
         return pd.DataFrame(
             {
                 "head": pd.array(head, dtype="str"),

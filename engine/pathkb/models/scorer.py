@@ -1,62 +1,38 @@
-"""Scores for the targets of walks, and each path's share of them."""
+"""The one interface of all methods."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Protocol
 
-import numpy as np
-import pandas as pd
-import torch
-
-from pathkb.models.path_rnn import PathRNN, degree_features, path_features
-from pathkb.typing import Floats, Sparse
-from pathkb.walk.paths import Paths
+from pathkb.typing import Array, Floats, Ids, Ints
+from pathkb.walk.paths import Entities
 from pathkb.walk.trie import Trie
+from pathkb.walk.walker import Walker
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    total: Floats  # for each of `Paths.pairs`
-    share: Floats  # for each row of `Paths`
+    # For each candidate:
+    query: Ints  # its source, as a position among the sources
+    target: Ints  # a code of `entities`
+    total: Floats  # higher is likelier; -inf is last
+    chance: Floats  # from 0 to 1 and rising with the total, but not calibrated
+    strength: Floats  # of the evidence that its source has any answer
+    entities: Entities
+    # For each path:
+    owner: Ints  # its candidate, or -1
+    share: Floats  # how much it speaks for that candidate
+    spell: Callable[[Ints], tuple[Ints, Ints]]  # steps and entities, from the head to the tail
 
 
 class Scorer(Protocol):
-    """All queries of one call predict the same step."""
-
     @property
-    def trie(self) -> Trie: ...
+    def trie(self) -> Trie:
+        """The path types by which it finds candidates."""
 
-    def score(self, step: int, paths: Paths) -> Scores: ...
+    def score(self, walker: Walker, step: int, sources: Ids, targets: Ids | None = None) -> Scores:
+        """Score the answers that it finds and that are not yet facts or, given `targets`,
+        each of those with its source. No score depends on what else is asked."""
 
-    def prior(self, step: int, degrees: Sparse) -> Floats:
-        """The score of entities that no path reaches."""
-
-
-class RNNScorer:
-    def __init__(self, network: PathRNN) -> None:
-        self.network, self.trie = network, network.trie
-        self._weights: dict[int, tuple[Floats, Floats]] = {}
-
-    def score(self, step: int, paths: Paths) -> Scores:
-        weights = self._weights_of(step)[0].take(paths.type - paths.type[0], axis=0)
-        share = np.einsum("ij,ij->i", weights, path_features(paths.probability, paths.backward))
-        pair, keys = paths.pairs
-        place, targets = pd.factorize(keys & 0xFFFFFFFF)
-        prior = self.prior(step, paths.entities.degrees[targets])
-        return Scores(np.bincount(pair, share) + prior[place], share)
-
-    def prior(self, step: int, degrees: Sparse) -> Floats:
-        weights = self._weights_of(step)[1].take(degrees.indices, axis=0)
-        terms = np.einsum("ij,ij->i", weights, degree_features(degrees.data))
-        entity = np.repeat(np.arange(degrees.shape[0]), np.diff(degrees.indptr))
-        return np.bincount(entity, terms, degrees.shape[0]).astype(float)
-
-    def _weights_of(self, step: int) -> tuple[Floats, Floats]:
-        if step not in self._weights:
-            trees = np.array([self.trie.tree(step)])
-            with torch.no_grad():
-                paths, prior = (
-                    self.network.path_weights(trees)[0],
-                    self.network.prior_weights(trees),
-                )
-            self._weights[step] = (paths.numpy(), prior.numpy())
-        return self._weights[step]
+    def has_seen(self, step: int, steps: Ints) -> Array:
+        """Which of these path types, as `Scores.spell` gives them, it was trained on."""

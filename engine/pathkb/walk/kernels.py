@@ -1,23 +1,15 @@
-"""The walk's inner loops, compiled. They release the GIL, so threads run them side by side."""
+"""The walk's inner loops."""
 
 import math
-from collections.abc import Callable
-from typing import TypeVar, cast
 
-import numba
 import numpy as np
 
+from pathkb.compiled import compiled
 from pathkb.typing import Array
 from pathkb.walk.trie import ANY
 
-Function = TypeVar("Function", bound=Callable[..., object])
 
-
-def _compiled(function: Function) -> Function:
-    return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
-
-
-@_compiled
+@compiled
 def resample(group: Array, mass: tuple[Array, ...], random: Array, limit: int) -> tuple[Array, ...]:
     """At most `limit` walkers of each group, and their forward and backward mass.
 
@@ -50,7 +42,7 @@ def resample(group: Array, mass: tuple[Array, ...], random: Array, limit: int) -
     return kept[:count], forward[:count], backward[:count]
 
 
-@_compiled
+@compiled
 def move(
     frontier: tuple[Array, ...],
     follows: tuple[Array, ...],
@@ -101,7 +93,7 @@ def move(
     return walker[:moves], step, degree, start[:moves], count[:moves], targets, ways_back
 
 
-@_compiled
+@compiled
 def merge(
     group: Array,
     mass: tuple[Array, ...],
@@ -172,3 +164,24 @@ def merge(
         backward[:rows],
         via[:rows],
     )
+
+
+@compiled
+def number_pairs(query: Array, target: Array, order: Array, entities: int) -> tuple[Array, ...]:
+    """Each row's (query, target) pair as a number, then each pair's query and target.
+
+    `order` sorts the rows by query, and so the pairs are sorted by it too.
+    """
+    pair = np.empty(len(query), np.int32)
+    query_of, target_of = np.empty(len(query), np.int32), np.empty(len(query), np.int32)
+    pair_after = np.zeros(entities, np.int32)  # 1 + an entity's latest pair
+    pairs = first = 0
+    for row in order:
+        if pairs and query[row] != query_of[pairs - 1]:
+            first = pairs
+        if pair_after[target[row]] <= first:
+            query_of[pairs], target_of[pairs] = query[row], target[row]
+            pairs += 1
+            pair_after[target[row]] = pairs
+        pair[row] = pair_after[target[row]] - 1
+    return pair, query_of[:pairs], target_of[:pairs]

@@ -10,7 +10,7 @@ from pathkb.arrays import offsets, pair_key
 from pathkb.graph.view import Vocabulary
 from pathkb.typing import Array, Ints
 
-ANY = -1  # as a type's step: any step that none of its siblings has
+ANY = -1  # as the last step of an *open* type: any step that none of its siblings has
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,15 +67,15 @@ class Trie:
             ancestor = np.where(ancestor >= 0, self.parent[ancestor], -1)
         return length
 
-    def sequences(self, types: Ints, width: int) -> Ints:
-        """A row of steps for each type, padded with -1."""
-        steps = np.full((len(types), width), -1, np.int32)
-        rows = np.arange(len(types))
-        while (longer := self.length[types] > 0).any():
-            rows, types = rows[longer], types[longer]
-            steps[rows, self.length[types] - 1] = self.step[types]
-            types = self.parent[types]
-        return steps
+    def lists(self, predicted: int, steps: Ints) -> Array:
+        """Which rows of steps, padded with -1, are closed types of the predicted step's tree."""
+        keys, children = self._children
+        types, listed = np.full(len(steps), self.roots[self.tree(predicted)]), np.True_
+        for column in steps.T:
+            place = np.searchsorted(keys, pair_key(types, column + 1)).clip(max=len(keys) - 1)
+            listed = listed & ((column < 0) | (keys[place] == pair_key(types, column + 1)))
+            types = children[place]
+        return np.asarray(listed)
 
     def describe(self, vocabulary: Vocabulary) -> list[str]:
         texts: list[str] = []

@@ -2,12 +2,13 @@
 
 import copy
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from pathkb.arrays import mix, pair_key
+from pathkb.arrays import chunks, mix, pair_key
 from pathkb.graph.view import View
 from pathkb.typing import Facts, Floats, Ids, Ints, Sparse
 from pathkb.walk import kernels
@@ -88,6 +89,11 @@ class Walker(ABC):
             entities = entities.extended(new, self._degrees(new))
         return codes, entities
 
+    def all_degrees(self, ids: Ids) -> Iterator[tuple[Ids, Sparse]]:
+        for chunk in chunks(ids, 20_000):
+            codes, entities = self.locate(chunk)
+            yield chunk, entities.degrees[codes]
+
     def walk(
         self,
         sources: Ids,
@@ -134,6 +140,15 @@ class Walker(ABC):
         exact = Bounds(1, UNBOUNDED, UNBOUNDED, UNBOUNDED)
         paths = self.walk(sources, exact, 0, (trie, steps), entities)
         return pair_key(paths.query, paths.target)[len(sources) :], paths.entities
+
+    def exits(
+        self, codes: Ints, step: int, bounds: Bounds, seed: int, entities: Entities
+    ) -> tuple[Moves, Entities]:
+        """Where these entities lead by the step, which may be ANY, as far as the bounds allow."""
+        random = (mix(seed, entities.hashes[codes]) >> np.uint64(33)).astype(np.int64)
+        certain, root = np.ones(len(codes), np.float32), np.zeros(len(codes), np.int32)
+        frontier = Frontier(codes.astype(np.int32), root, certain, certain, random)
+        return self._move(frontier, entities, (np.arange(2), np.array([step], np.int32)), bounds)
 
 
 def _start(sources: Ints, roots: Ints) -> _Level:

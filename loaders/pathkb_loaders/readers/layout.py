@@ -20,6 +20,7 @@ HEADINGS = {
     r"|(edge_?)?type(\(\w+\))?",
     "phrase": "phrase|text|mention|relation|predicate",
     "tail": f"(tail|object|obj|target|dst|destination|end|to){_END}|entity_?2",
+    "label": "label|truth|(is_?)?true|class|gold",
     "count": "count|frequency|freq",
     "id": "(entity_?)?id|entity|mid",
     "name": "(entity_?)?name|label|title",
@@ -48,9 +49,10 @@ def split(lines: Iterable[str], separator: str, quoted: bool) -> "Reader":
 def find_columns(headings: Sequence[str], kind: Kind) -> dict[str, int] | None:
     """Where the kind's columns are, if these cells are a header."""
     cells = [_plain(cell) for cell in headings]
-    positions = {}
-    for column in kind.columns:
+    positions: dict[str, int] = {}
+    for column in sorted(kind.columns, key=lambda column: column != "label"):
         fitting = [i for i, cell in enumerate(cells) if re.fullmatch(HEADINGS[column], cell)]
+        fitting = [i for i in fitting if i not in positions.values()]
         if fitting:  # "head" goes before "source", which may then be a note of provenance
             positions[column] = min(fitting, key=lambda i: (cells[i] != column, i))
     if set(kind.required) <= set(positions) and len(positions) > 1:

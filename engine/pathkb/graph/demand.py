@@ -42,9 +42,13 @@ class Demand:
         others = np.diff(degrees.indptr) - (answers > 0)
         return (_has(degrees) @ self.rate[tree]) / others.clip(1), answers
 
-    def plausible(self, tree: int, degrees: Sparse) -> Array:
+    def kinship(self, tree: int, degrees: Sparse) -> Floats:
+        """From 0 to 1: how far each entity is of the kind that has the step."""
         affinity, answers = self.affinity(tree, degrees)
-        return np.asarray((answers > 0) | (affinity > PLAUSIBLE * self.typical[tree]))
+        return np.where(answers > 0, 1, np.minimum(1, affinity / max(self.typical[tree], 1e-9)))
+
+    def plausible(self, tree: int, degrees: Sparse) -> Array:
+        return self.kinship(tree, degrees) > PLAUSIBLE
 
     def shortfall(self, degrees: Iterable[Sparse]) -> Floats:
         """For each tree, the missing facts for each known one that the graph itself shows."""

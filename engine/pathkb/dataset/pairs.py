@@ -1,0 +1,159 @@
+"""True and false pairs with their paths: what the paper's methods learn from."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple, Protocol
+
+import numpy as np
+import pandas as pd
+
+from pathkb.arrays import best_within, groups, rank_within, text_hash, uniform
+from pathkb.dataset.manifest import Manifest
+from pathkb.dataset.plan import Plan
+from pathkb.graph.demand import Demand
+from pathkb.graph.edges import FACT, among, fact_hash
+from pathkb.graph.split import FOLDS
+from pathkb.graph.view import as_queries
+from pathkb.typing import Array, Edges, Facts, Floats, Ids, Ints, Labelled
+from pathkb.walk.discover import sample_facts
+from pathkb.walk.join import pair_routes
+from pathkb.walk.paths import Entities
+from pathkb.walk.routes import Routes
+from pathkb.walk.trie import Trie
+from pathkb.walk.walker import Walker
+
+TRUE_PAIRS, FEWEST, MOST = 20_000, 400, 2_000  # for the whole job, and for each relation
+OTHER_KIND = 0.1  # the least weight of a target that is not of the kind that answers the relation
+BATCH = 128
+
+
+class Examples(NamedTuple):
+    routes: Routes
+    label: Array  # of each pair
+    held_out: Array  # whether each pair is kept out of training
+
+
+class Corpus(Protocol):
+    """A graph, or the authors' path files."""
+
+    @property
+    def manifest(self) -> Manifest: ...
+
+    @property
+    def trie(self) -> Trie: ...
+
+    @property
+    def demand(self) -> Demand | None: ...
+
+    def examples(self, relation: str) -> Examples: ...
+
+    def edges(self) -> Iterator[Edges]:
+        """To pretrain on. No held-out fact is among them."""
+
+
+class GraphCorpus:
+    def __init__(self, plan: Plan, pairs: Labelled) -> None:
+        """For a relation with no labelled `pairs`, it samples facts and draws false pairs."""
+        self.manifest, self.trie, self._plan, self._pairs = plan.manifest, plan.trie, plan, pairs
+        self.demand, self._hiding = plan.demand, cache(plan.hiding)
+
+    def edges(self) -> Iterator[Edges]:
+        return self._plan.training_edges()
+
+    def examples(self, relation: str) -> Examples:
+        manifest, facts = self.manifest, self._plan.facts
+        facts = facts[facts["relation"] == relation]
+        pairs = self._pairs[self._pairs["relation"] == relation]
+        pairs = _in_folds(pairs, facts, manifest.seed) if len(pairs) else self._drawn(facts)
+        pairs = pairs.sort_values(["fold", *FACT])
+        routes = [
+            pair_routes(self._hiding(fold), *ends(rows), manifest.bounds, manifest.seed)
+            for fold, rows in groups(pairs, "fold")
+        ]
+        held_out = pairs["fold"].to_numpy() < manifest.calibration_folds
+        return Examples(Routes.concat(routes), pairs["label"].to_numpy(bool), held_out)
+
+    def _drawn(self, facts: Facts) -> Labelled:
+        each = np.clip(TRUE_PAIRS // len(self.manifest.relations), FEWEST, MOST)
+        return pd.concat(
+            with_false_pairs(self._plan, self._hiding(fold), true[FACT], facts).assign(fold=fold)
+            for fold, true in groups(sample_facts(facts, each, self.manifest.seed), "fold")
+        )
+
+
+def ends(pairs: Facts) -> tuple[Ids, Ids]:
+    return pairs["head"].to_numpy(object), pairs["tail"].to_numpy(object)
+
+
+def reach(
+    walker: Walker, manifest: Manifest, trie: Trie, demand: Demand, step: int, sources: Ids
+) -> tuple[Ints, Ints, Floats, Entities]:
+    """Queries, the targets that their walks reach and that are no known answer, and how much
+    each draws the walks. Targets of the right kind count for more."""
+    steps = np.full(len(sources), step)
+    paths = walker.walk(sources, manifest.bounds, manifest.seed, (trie, steps))
+    known, entities = walker.answers(sources, steps, paths.entities)
+    query, target, owner, (known,) = paths.pairs(known)
+    pull = np.bincount(owner, np.sqrt(paths.probability) * (paths.previous >= 0), len(query))
+    pull[known] = 0
+    place, distinct = pd.factorize(target)
+    kinship = demand.kinship(int(trie.tree(step ^ 1)), entities.degrees[distinct])
+    pull *= kinship.clip(OTHER_KIND)[place] * walker.view.admits(step, entities.ids, target)
+    return query[pull > 0], target[pull > 0], pull[pull > 0].astype(float), entities
+
+
+def with_false_pairs(plan: Plan, walker: Walker, true: Facts, known: Facts) -> Labelled:
+    """True pairs of one relation, which `walker` hides, and `false_pairs` false ones for each.
+
+    A false pair keeps either end of a true one. `known` has all the facts that it must not be.
+    """
+    manifest = plan.manifest
+    asked, drawn = as_queries(true, manifest.vocabulary), []
+    for step, rows in groups(asked, "step"):
+        wanted = rows["source"].value_counts(sort=False)
+        others = known["head" if step & 1 else "tail"].drop_duplicates().to_numpy(object)
+        for start in range(0, len(wanted), BATCH):
+            found = _wrong_targets(plan, walker, step, wanted[start : start + BATCH], others)
+            names = ["tail", "head"] if step & 1 else ["head", "tail"]
+            drawn.append(found.set_axis([*names, "place"], axis=1))
+    false = pd.concat(drawn).assign(relation=true["relation"].iloc[0])
+    false = false[~among(false, known)].sort_values(["place", *FACT]).drop_duplicates(FACT)
+    false = false[FACT].head(manifest.settings["false_pairs"] * len(true))
+    return pd.concat([true.assign(label=True), false.assign(label=False)], ignore_index=True)
+
+
+def _wrong_targets(
+    plan: Plan, walker: Walker, step: int, answers: "pd.Series[int]", others: Ids
+) -> pd.DataFrame:
+    """Sources, targets in the order drawn, and that place for each of the source's `answers`.
+
+    Targets are drawn by their pull. After them come other answers of the relation, at random.
+    """
+    manifest, sources = plan.manifest, answers.index.to_numpy(object)
+    ratio, chance = manifest.settings["false_pairs"], text_hash(sources)
+    query = np.arange(len(sources)).repeat(ratio)
+    picks = uniform(manifest.seed, chance[query], np.tile(np.arange(ratio), len(sources)))
+    ids, key = others[(picks * len(others)).astype(int)], 1e9 * (1 + picks)
+    if step in plan.trie.predicted:
+        reached, target, pull, entities = reach(
+            walker, manifest, plan.trie, plan.demand, step, sources
+        )
+        wait = -np.log1p(-uniform(manifest.seed, chance[reached], entities.hashes[target])) / pull
+        first = best_within(reached, -wait, ratio * int(answers.max()))
+        first = first[first >= 0]
+        query, key = np.append(query, reached[first]), np.append(key, wait[first])
+        ids = np.append(ids, entities.ids[target[first]])
+    place = (rank_within(query, key) + uniform(chance[query])) / answers.to_numpy()[query]
+    drawn = pd.DataFrame({"source": sources[query], "target": ids, "place": place})
+    return drawn[drawn["place"] < ratio]
+
+
+def _in_folds(pairs: Labelled, facts: Facts, seed: int) -> Labelled:
+    """A false pair goes with a true one that shares an end, or the facts that are hidden would
+    tell them apart. One that is also a fact is dropped."""
+    true = facts[among(facts, pairs[pairs["label"]])]
+    false = pairs[~among(pairs, facts)]
+    fold = pd.Series((uniform(seed, fact_hash(false)) * FOLDS).astype(int), false.index)
+    for end in ("tail", "head"):
+        fold = false[end].map(true.groupby(end)["fold"].max()).fillna(fold).astype(int)
+    return pd.concat([true.assign(label=True), false.assign(fold=fold)])

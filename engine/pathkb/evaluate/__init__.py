@@ -1,0 +1,1 @@
+"""Measures of accuracy: ranks, average precision, and whether two methods differ."""

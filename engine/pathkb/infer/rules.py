@@ -1,0 +1,75 @@
+"""A relation's most predictive path types, by what they add to the scores of its known facts."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from pathkb.arrays import chunks, groups
+from pathkb.dataset.pairs import ends
+from pathkb.graph.split import assign_folds
+from pathkb.graph.survey import Graph
+from pathkb.infer.evidence import describe, ground, has_no_loop
+from pathkb.infer.proposals import BATCH
+from pathkb.models.model import Model
+from pathkb.parallel import map_shards
+from pathkb.typing import Facts
+from pathkb.walk.discover import sample_facts
+from pathkb.walk.walker import Walker
+from pathkb_cypher.progress import track
+
+FACTS = 1_000
+DOUBT = 3  # facts, which a type must outweigh before its weight counts in full
+COLUMNS = ["path", "seen", "weight", "support", "facts", "example"]
+
+
+def best_rules(
+    model: Model,
+    graph: Graph,
+    walker: Walker,
+    relation: str,
+    top: int,
+    names: Callable[[Iterable[str]], Mapping[str, str]],
+) -> pd.DataFrame:
+    """The `top` types that training saw, and then the `top` that it did not."""
+    manifest, vocabulary = model.manifest, model.manifest.vocabulary
+    folds = assign_folds(graph, [relation], graph.hidden[:0], manifest.seed)
+    sample = sample_facts(folds[folds["relation"] == relation], FACTS, manifest.seed)
+    step = vocabulary.step(relation)
+
+    def shards() -> Iterator[tuple[Walker, Facts]]:
+        for fold, facts in groups(sample, "fold"):
+            hiding = walker.hiding(folds[folds["fold"] == fold])
+            yield from ((hiding, facts.iloc[rows]) for rows in chunks(np.arange(len(facts)), BATCH))
+
+    def work(shard: tuple[Walker, Facts]) -> pd.DataFrame:
+        scores = model.scorer.score(shard[0], step, *ends(shard[1]))
+        rows = np.flatnonzero(scores.owner >= 0)
+        routes = ground(scores, rows)
+        return pd.DataFrame(
+            {
+                "steps": pd.Series([route[1] for route in routes], dtype=object),
+                "route": pd.Series(routes, dtype=object),
+                "plain": np.array([has_no_loop(route) for route in routes], bool),
+                "seen": model.scorer.has_seen(step, scores.spell(rows)[0]),
+                "weight": np.where(scores.share[rows] == 0, np.nan, scores.share[rows]),
+            }
+        )
+
+    found = pd.concat(track(map_shards(work, shards()), "Explaining facts"))
+    types = found.sort_values(["plain", "weight"], ascending=False).groupby("steps", as_index=False)
+    rules = types.agg(
+        seen=("seen", "first"),
+        weight=("weight", "mean"),
+        support=("seen", "size"),
+        route=("route", "first"),
+    )
+    rules["merit"] = rules["weight"] * rules["support"] / (rules["support"] + DOUBT)
+    rules = rules[rules["merit"] > 0].sort_values(["seen", "merit"], ascending=False)
+    rules = rules.groupby("seen").head(top)
+    named = names(entity for route in rules["route"] for entity in route[0])
+    return rules.assign(
+        path=[" ".join(map(vocabulary.arrow, steps)) for steps in rules["steps"]],
+        facts=len(sample),
+        example=[describe(route, vocabulary, named) for route in rules["route"]],
+    )[COLUMNS].reset_index(drop=True)
