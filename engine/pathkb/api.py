@@ -158,11 +158,11 @@ class KnowledgeBase:
         **settings: Unpack[Settings],
     ) -> Path:
         """Train on the graph or, with no database, on `paths`. Gives the model's folder."""
-        from pathkb.flow.job import Job
-
         path_files = paths is not None and bool(relation_folders(Path(paths)))
         method = method or (PATH_FILES if path_files else DEFAULT)
         with self._trainer([method], device, seed, settings) as trainer:
+            from pathkb.flow.job import Job
+
             if paths is None:
                 held_out, told = self._facts(valid), self._pairs(pairs)
                 taught = told["relation"].unique().tolist()
@@ -194,13 +194,13 @@ class KnowledgeBase:
         **settings: Unpack[Settings],
     ) -> "Completion":
         """Infer missing facts of these relations, or of all, and write them as INFERRED edges."""
-        from pathkb.flow.complete import complete
-        from pathkb.flow.job import Job
-
         _require(0 <= min_confidence <= 1, "--min-confidence must be between 0 and 1.")
         _check_missing(missing)
         (method,), taught = _methods(method or (), model, settings)
         with self._trainer([method], device, seed, settings) as trainer:
+            from pathkb.flow.complete import complete
+            from pathkb.flow.job import Job
+
             db = self._session.graph() if dry_run else self._session.writable_graph()
             job = Job(db, _several(relations), walker, taught=taught)
             folder = Path(model) if model else trainer.trained_as(trainer.manifest(job, method))
@@ -222,12 +222,12 @@ class KnowledgeBase:
         seed: int | None = None,
     ) -> pd.DataFrame:
         """The best answers that are not yet facts, for a head or a tail given by id or name."""
-        from pathkb.flow.point import PointQueries
-
         _require((head is None) != (tail is None), "Give either --head or --tail.")
         _require(top > 0, "--top must be at least 1.")
         _check_missing(missing)
         with self._trainer(_methods(method or (), model, {})[0], device, seed, {}) as trainer:
+            from pathkb.flow.point import PointQueries
+
             db = self._session.graph()
             labels = db.schema.ends(relation)[head is None]
             question = (find_entity(db, head or tail or "", labels), relation, head is None)
@@ -247,10 +247,10 @@ class KnowledgeBase:
         seed: int | None = None,
     ) -> pd.DataFrame:
         """The relation's most predictive path types: those seen in training, then unseen ones."""
-        from pathkb.flow.rules import rules
-
         _require(top > 0, "--top must be at least 1.")
         with self._trainer(_methods(method or (), model, {})[0], device, seed, {}) as trainer:
+            from pathkb.flow.rules import rules
+
             db = self._session.graph()
             folder = Path(model) if model else trainer.covering(db, relation, method, walker)
             return rules(db, folder, relation, walker, top)
@@ -273,15 +273,15 @@ class KnowledgeBase:
     ) -> dict[str, Any]:
         """Ranks of `test` facts, or the average precision of labelled `pairs` or of the path-RNN
         authors' `paths`. With none of them it holds facts out itself. It trains if it must."""
-        from pathkb.flow.evaluate import Evaluation
-        from pathkb.flow.job import Job
-
         tests = sum(given is not None for given in (test, pairs, paths))
         _require(tests <= 1, "Give only one of --test, --pairs and --paths.")
         methods, taught = _methods(
             method or (PATH_FILES if paths and not model else ()), model, settings
         )
         with self._trainer(methods, device, seed, settings) as trainer:
+            from pathkb.flow.evaluate import Evaluation
+            from pathkb.flow.job import Job
+
             evaluation, wanted = (
                 Evaluation(trainer, methods, Path(model) if model else None),
                 _several(relations),
@@ -299,11 +299,12 @@ class KnowledgeBase:
     def _trainer(
         self, methods: Sequence[str], device: str, seed: int | None, settings: Settings
     ) -> Iterator["Trainer"]:
+        given = checked(settings, methods)
         from pathkb.flow.train import Trainer
         from pathkb.models.device import choose_device, one_thread
 
         with one_thread():
-            yield Trainer(self._workspace, choose_device(device), seed, checked(settings, methods))
+            yield Trainer(self._workspace, choose_device(device), seed, given)
 
     def _facts(self, given: Inputs | None) -> Facts:
         return NO_FACTS if given is None else concat([self._read(given, FACTS)])
@@ -321,11 +322,11 @@ def _methods(
     named: str | Sequence[str], model: File | None, settings: Settings
 ) -> tuple[list[str], list[str]]:
     """The methods to use, and the relations of `model`, which fixes the method and settings."""
-    from pathkb.models.model import read_manifest
-
     methods = list(dict.fromkeys(_several(named)))
     if model is None:
         return methods or [DEFAULT], []
+    from pathkb.models.model import read_manifest
+
     manifest = read_manifest(Path(model))
     _require(
         methods in ([], [manifest.method]) and all(value is None for value in settings.values()),

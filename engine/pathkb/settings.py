@@ -55,7 +55,7 @@ _PAPER_SETTINGS = {
     "path_length": 4,
     "walks": 128,
     "fan_out": 1_000,
-    "frontier": 64,
+    "frontier": 32,
     "false_pairs": 12,
     "dimension": 50,
     "epochs": 10,
@@ -70,14 +70,15 @@ def resolve(given: Mapping[str, Any], method: str, mean_degree: float) -> dict[s
     """All of a method's settings, as a model records them."""
     own: Mapping[str, Any] = _PAPER_SETTINGS
     if method == DEFAULT:
-        effort = EFFORTS[given.get("effort", "standard")]
+        # In a sparse graph, paths must be long, and the bounds bind only at a few hubs.
+        effort, sparse = EFFORTS[given.get("effort", "standard")], mean_degree <= 10
         own = {
             "effort": "standard",
             "max_path_types": None,
-            "path_length": SHORT if mean_degree > 10 else LONGEST,
-            "walks": effort.walks,
+            "path_length": LONGEST if sparse else SHORT,
+            "walks": effort.walks * (4 if sparse else 1),
             "fan_out": 10_000,
-            "frontier": effort.frontier,
+            "frontier": effort.frontier * (4 if sparse else 1),
         }
     return {name: given.get(name, value) for name, value in own.items()}
 

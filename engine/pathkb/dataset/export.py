@@ -19,7 +19,6 @@ from pathkb_cypher.progress import track
 
 GROUP = 16  # consecutive queries of one relation, which share the RNN's work
 SHARD = 256
-MOST_QUERIES = 10**9  # of one relation in one direction
 
 
 def export(plan: Plan, false: Facts, folder: Path) -> Dataset:
@@ -57,9 +56,7 @@ def _training_queries(plan: Plan, answers: pd.DataFrame, false: Facts) -> pd.Dat
     queries = answers[key][answers["step"].isin(plan.trie.predicted)].drop_duplicates()
     fold, step = queries["fold"].to_numpy(), queries["step"].to_numpy()
     luck = uniform(seed, fold, step, text_hash(queries["source"]))
-    kept = rank_within(step, luck) < min(
-        MOST_QUERIES, _cap(np.bincount(step), manifest.effort.queries)
-    )
+    kept = rank_within(step, luck) < _cap(np.bincount(step), manifest.effort.queries)
     # Shuffled in groups, so that any run of queries mixes a few relations.
     place = rank_within(step * (FOLDS + 1) + fold, luck)
     queries = queries.assign(group=mix(seed, step, place // GROUP), place=place)[kept]

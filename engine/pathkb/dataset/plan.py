@@ -13,7 +13,7 @@ from pathkb.graph.demand import Demand
 from pathkb.graph.edges import among, fact_hash, pair_hash
 from pathkb.graph.split import FOLDS, assign_folds
 from pathkb.graph.survey import Graph
-from pathkb.settings import DEFAULT
+from pathkb.settings import DEFAULT, LONGEST
 from pathkb.typing import Edges, Facts, Ints
 from pathkb.walk.discover import discover, sample_facts
 from pathkb.walk.trie import Trie
@@ -39,7 +39,8 @@ class Plan:
         facts = folds[folds["relation"].isin(relations)]
         facts = facts[facts["fold"] >= manifest.calibration_folds]
         each = np.clip(effort.sample // len(relations), 50, 2 * effort.most_types)
-        types = int(np.clip(effort.path_types // (2 * len(relations)), 50, effort.most_types))
+        most = effort.most_types * (2 if manifest.bounds.length == LONGEST else 1)
+        types = int(np.clip(effort.path_types // (2 * len(relations)), 50, most))
         if manifest.method == DEFAULT:
             types = manifest.settings["max_path_types"] or types
         sample = sample_facts(facts, each, seed)

@@ -9,7 +9,7 @@ from pathkb.arrays import chunks, groups, member, mix, text_hash, uniform
 from pathkb.dataset.plan import Plan
 from pathkb.graph.view import as_queries
 from pathkb.infer.proposals import BATCH, Proposer
-from pathkb.models.confidence import Calibration
+from pathkb.models.confidence import FEATURES, Calibration
 from pathkb.models.scorer import Scorer
 from pathkb.parallel import map_shards
 from pathkb.typing import Array, Floats, Ids, Ints
@@ -43,7 +43,8 @@ def calibrate(scorer: Scorer, plan: Plan) -> Calibration:
         for shard in _shards(proposer, plan, fold)
     ]
     results = track(map_shards(work, shards), "Calibrating", len(shards))
-    tree, x, true, weight = map(np.concatenate, zip(*results, strict=True))
+    none = (np.empty(0, int), np.empty((0, FEATURES)), np.empty(0, bool), np.empty(0))
+    tree, x, true, weight = map(np.concatenate, zip(none, *results, strict=True))
     in_a_fold = held_out.groupby(folds["relation"]).mean() / manifest.calibration_folds
     hidden = in_a_fold[[manifest.vocabulary.name(step) for step in predicted]].to_numpy()
     return Calibration.fit(tree, x, true, weight, hidden, shortfall)

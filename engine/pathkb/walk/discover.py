@@ -9,7 +9,7 @@ import pandas as pd
 from pathkb.arrays import chunks, groups, mix, rank_within, uniform
 from pathkb.graph.edges import fact_hash
 from pathkb.parallel import map_shards
-from pathkb.settings import SHORT
+from pathkb.settings import LONGEST, SHORT
 from pathkb.typing import Array, Facts, Ints
 from pathkb.walk.join import join
 from pathkb.walk.paths import Bounds
@@ -24,7 +24,6 @@ DAMPING = 0.35  # a power of the probability: many weak paths count for more tha
 LENGTH_PENALTY = 0.5  # a factor for each step
 LEAST_SUPPORT = 0.0003  # of the best type's
 OPEN_ENDS = 4  # of the best first steps, which any second step may follow
-LONG_FOR_ALL = False
 _ENDS = ["forward", "inverse"]
 
 
@@ -45,8 +44,7 @@ def discover(
     def work(shard: tuple[Walker, Facts]) -> tuple[int, list[pd.DataFrame]]:
         hiding, facts = shard
         wide = replace(bounds, walks=WALKS, frontier=FRONTIER)
-        if LONG_FOR_ALL:
-            return len(facts), [_support(hiding, facts, wide, seed)[0]]
+        # Longer paths are sought only for the facts that have no short one.
         short, joined = _support(hiding, facts, replace(wide, length=min(SHORT, wide.length)), seed)
         if bounds.length <= SHORT or joined.all():
             return len(facts), [short]
@@ -77,7 +75,7 @@ def _support(walker: Walker, facts: Facts, bounds: Bounds, seed: int) -> tuple[p
     ends = (facts[end].to_numpy(object) for end in ("head", "tail"))
     routes, *probabilities = join(walker, next(ends), next(ends), bounds, TYPES_A_FACT, seed)
     predicted = walker.view.vocabulary.steps(facts)[routes.pair]
-    steps = np.pad(routes.steps, [(0, 0), (0, 6 - bounds.length)], constant_values=-1)
+    steps = np.pad(routes.steps, [(0, 0), (0, LONGEST - bounds.length)], constant_values=-1)
     support = pd.DataFrame(
         {"key": mix(predicted, routes.types), "predicted": predicted.astype(np.int32)}
         | {f"step{i}": column for i, column in enumerate(steps.T)}

@@ -1,6 +1,7 @@
 """The paths of a pair, of any type: walk from both ends, and join in the middle."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,20 @@ from pathkb.walk.walker import Walker
 BATCH = 256
 COSTS = 128  # a half's cost is below this
 SLACK = 4  # joined paths looked at, for each type kept: several may be of one type
+
+
+class Half(NamedTuple):
+    """The walks from one end. Query i has the rows order[first[i] : first[i + 1]], by cost."""
+
+    first: Array
+    order: Array
+    target: Array
+    previous: Array
+    type: Array
+    length: Array
+    cost: Array  # grows with the length, and as the probability falls
+    forward: Array
+    backward: Array
 
 
 def pair_routes(walker: Walker, heads: Ids, tails: Ids, bounds: Bounds, seed: int) -> Routes:
@@ -47,13 +62,14 @@ def join(
     return Routes(keys, pair, steps, via, back.entities.ids), forward, inverse
 
 
-def _half(paths: Paths, queries: int) -> tuple[Array, ...]:
+def _half(paths: Paths, queries: int) -> Half:
     length = paths.trie.length[paths.type]
     cost = (2 * length - 2 * np.log2(paths.probability)).clip(0, COSTS - 1).astype(np.int32)
     first = offsets(np.bincount(paths.query, minlength=queries))
-    order = np.argsort(paths.query, kind="stable")
+    key = (paths.query * COSTS + cost).astype(np.min_scalar_type(queries * COSTS))
+    order = np.argsort(key, kind="stable")  # a radix sort, for 16 bits
     links = (paths.target, paths.previous, paths.type, length, cost)
-    return first, order, *links, paths.probability, paths.backward
+    return Half(first, order, *links, paths.probability, paths.backward)
 
 
 @compiled
@@ -77,67 +93,66 @@ def _is_detour(target: Array, previous: Array, row: int, start: int, other_end: 
 
 
 @compiled
+def _cheapest(
+    head: int, tail: int, out: Half, back: Half, links: tuple[Array, Array], most: int
+) -> Array:
+    """The `most` cheapest pairs of rows that end on one entity, the head's half being as long or
+    one step longer. It is a counting sort, which looks at no pair that is already too dear."""
+    latest, following = links  # the tail's rows, as a list for each entity; a link is 1 + a row
+    start, end = out.target[head], back.target[tail]
+    rows = back.order[back.first[tail] : back.first[tail + 1]]
+    for r in rows[::-1]:
+        if not _is_detour(back.target, back.previous, r, end, start):
+            following[r], latest[back.target[r]] = latest[back.target[r]], r + 1
+    met, place = np.empty((most, 2), np.int32), np.zeros(2 * COSTS, np.int64)
+    dearest, count = 2 * COSTS - 1, 0
+    for placing in range(2):
+        for h in out.order[out.first[head] + 1 : out.first[head + 1]]:
+            r = latest[out.target[h]] - 1
+            if r < 0 or _is_detour(out.target, out.previous, h, start, end):
+                continue
+            while r >= 0:
+                cost = out.cost[h] + back.cost[r]
+                full = place[cost] >= most if placing else count >= most and cost == dearest
+                if cost > dearest or full:
+                    break
+                if 0 <= out.length[h] - back.length[r] <= 1:
+                    if placing:
+                        met[place[cost], 0], met[place[cost], 1] = h, r
+                    place[cost] += 1
+                    count += not placing
+                    while not placing and count - place[dearest] >= most:
+                        count, dearest = count - place[dearest], dearest - 1
+                r = following[r] - 1
+        total = 0
+        for cost in range(dearest + 1):
+            place[cost], total = total, total + place[cost]
+    for r in rows:
+        latest[back.target[r]] = 0
+    return met[: min(count, most)]
+
+
+@compiled
 def _meet(
-    head: Array,
-    tail: Array,
-    out: tuple[Array, ...],
-    back: tuple[Array, ...],
-    entities: int,
-    limit: int,
+    head: Array, tail: Array, out: Half, back: Half, entities: int, limit: int
 ) -> tuple[Array, ...]:
-    """The rows of `out` and `back` that end on one entity, the head's half being as long or one
-    step longer. Those of least cost are summed by type."""
-    first_l, order_l, target_l, previous_l, type_l, length_l, cost_l, forward_l, backward_l = out
-    first_r, order_r, target_r, previous_r, type_r, length_r, cost_r, forward_r, backward_r = back
-    size, most = len(head) * limit, SLACK * limit
+    """For each pair and type: a row of each half, and the probabilities summed over such rows."""
+    size = len(head) * limit
     pair, left, right = np.empty(size, np.int32), np.empty(size, np.int32), np.empty(size, np.int32)
     forward, inverse = np.zeros(size, np.float32), np.zeros(size, np.float32)
-    # One tail's rows, as a linked list for each entity. A link is 1 + a row.
-    latest, following = np.zeros(entities, np.int32), np.empty(len(target_r), np.int32)
-    met_l, met_r = np.empty(most, np.int32), np.empty(most, np.int32)
+    links = (np.zeros(entities, np.int32), np.empty(len(back.target), np.int32))
     row_of_type = np.full(2 * limit + 1, -1, np.int64)  # a hash table; earlier pairs' rows are free
     rows = 0
     for p in range(len(head)):
-        start, end, begin = target_l[head[p]], target_r[tail[p]], rows
-        for i in range(first_r[tail[p]], first_r[tail[p] + 1]):
-            r = order_r[i]
-            if not _is_detour(target_r, previous_r, r, end, start):
-                following[r], latest[target_r[r]] = latest[target_r[r]], r + 1
-        # A counting sort by cost, which keeps the `most` cheapest: count first, then place.
-        place = np.zeros(2 * COSTS, np.int64)
-        met = 0
-        for placing in range(2):
-            for i in range(first_l[head[p]] + 1, first_l[head[p] + 1]):
-                h = order_l[i]
-                r = latest[target_l[h]] - 1
-                if r < 0 or _is_detour(target_l, previous_l, h, start, end):
-                    continue
-                while r >= 0:
-                    if 0 <= length_l[h] - length_r[r] <= 1:
-                        cost = cost_l[h] + cost_r[r]
-                        if placing and place[cost] < most:
-                            met_l[place[cost]], met_r[place[cost]] = h, r
-                        place[cost] += 1
-                    r = following[r] - 1
-            if not placing:
-                for cost in range(2 * COSTS):
-                    place[cost], met = met, met + place[cost]
-        for i in range(first_r[tail[p]], first_r[tail[p] + 1]):
-            latest[target_r[order_r[i]]] = 0
-
-        for m in range(min(met, most)):
-            h, r = met_l[m], met_r[m]
-            inner = previous_r[r]
-            while inner >= 0 and previous_r[inner] >= 0:
-                if _visits(target_l, previous_l, h, target_r[inner]):
-                    break
-                inner = previous_r[inner]
-            if inner >= 0 and previous_r[inner] >= 0:  # the halves cross before they meet
+        begin, met = rows, _cheapest(head[p], tail[p], out, back, links, SLACK * limit)
+        for m in range(len(met)):
+            h, r = met[m, 0], met[m, 1]
+            if _cross(out, h, back, r):
                 continue
-            slot = (np.int64(type_l[h]) * 1_000_003 + type_r[r]) % len(row_of_type)
+            slot = (np.int64(out.type[h]) * 1_000_003 + back.type[r]) % len(row_of_type)
             row = row_of_type[slot]
             while row >= begin and (
-                type_l[left[row]] != type_l[h] or type_r[right[row]] != type_r[r]
+                out.type[left[row]] != out.type[h] or back.type[right[row]] != back.type[r]
             ):
                 slot = (slot + 1) % len(row_of_type)
                 row = row_of_type[slot]
@@ -147,6 +162,17 @@ def _meet(
                 row = row_of_type[slot] = rows
                 pair[row], left[row], right[row] = p, h, r
                 rows += 1
-            forward[row] += forward_l[h] * backward_r[r]
-            inverse[row] += backward_l[h] * forward_r[r]
+            forward[row] += out.forward[h] * back.backward[r]
+            inverse[row] += out.backward[h] * back.forward[r]
     return pair[:rows], left[:rows], right[:rows], forward[:rows], inverse[:rows]
+
+
+@compiled
+def _cross(out: Half, left: int, back: Half, right: int) -> bool:
+    """Whether two halves share an entity before they meet."""
+    inner = back.previous[right]
+    while inner >= 0 and back.previous[inner] >= 0:
+        if _visits(out.target, out.previous, left, back.target[inner]):
+            return True
+        inner = back.previous[inner]
+    return False

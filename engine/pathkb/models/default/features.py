@@ -4,10 +4,11 @@ import numpy as np
 
 from pathkb.models.default.neighbours import neighbour_rules
 from pathkb.models.default.pool import Pool, Pooler
-from pathkb.typing import Floats
+from pathkb.typing import Array, Floats
 from pathkb.walk.walker import Walker
 
-FEATURES = 38
+# The names and their order are part of a model's format.
+FEATURES = 34
 
 
 def features(pooler: Pooler, walker: Walker, step: int, pool: Pool) -> Floats:
@@ -16,55 +17,59 @@ def features(pooler: Pooler, walker: Walker, step: int, pool: Pool) -> Floats:
     return np.stack([np.broadcast_to(x, pool.top.shape) for x in named.values()], 2, dtype="f")
 
 
-def named_features(pooler: Pooler, walker: Walker, step: int, pool: Pool) -> dict[str, Floats]:
-    top, shape = pool.top, pooler.shape[pooler.network.trie.tree(step)]
-    present, queries = top >= 0, len(top)
-    source, target = pool.paths.target[:queries, None], pool.pairs.target[top]
-    found: dict[str, Floats] = {}
+def named_features(pooler: Pooler, walker: Walker, step: int, pool: Pool) -> dict[str, Array]:
+    top, tally = pool.top, pool.tally
+    source, target = pool.paths.target[: len(top), None], pool.pairs.target[top]
+    shape = pooler.shape[pooler.network.trie.tree(step)]
+    return {
+        **_scores("paths", pool, pool.by_paths),
+        **_scores("vectors", pool, pool.by_vectors),
+        "rank": np.log1p(np.arange(top.shape[1])),
+        "prior": pool.prior[top],
+        "paths short": tally.short[top],
+        "paths largest": tally.largest[top],
+        "paths types": np.log1p(tally.types[top]),
+        "joined": tally.joined[top],
+        "itself": source == target,
+        "vectors source": pooler.vectors.rows(pool.entities.hashes[source[:, 0]])[:, None] >= 0,
+        "vectors target": pool.vector[top] >= 0,
+        **_degrees("source", pool, source, step),
+        **_degrees("target", pool, target, step),
+        **{f"relation {number}": value for number, value in enumerate(shape)},
+        **_rules(pooler, walker, step, pool),
+    }
 
-    def with_gap(name: str, value: Floats) -> None:
-        best = np.where(present, value, -np.inf).max(axis=1, keepdims=True)
-        found[name], found[f"{name} gap"] = value, np.nan_to_num(best, neginf=0) - value
 
-    for name, score in (("paths", pool.by_paths), ("vectors", pool.by_vectors)):
-        with_gap(name, score[top])
-        found[f"{name} softmax"] = score[top] - pool.log_sum(score)[:, None]
-        ahead = (score[top][:, None] > score[top][..., None]) & present[:, None]
-        found[f"{name} rank"] = np.log1p(ahead.sum(axis=2))
-    found["rank"] = np.log1p(np.arange(top.shape[1]))
-    found["prior"] = pool.prior[top]
-    found["paths short"], found["paths largest"] = pool.tally.short[top], pool.tally.largest[top]
-    found["paths types"] = np.log1p(pool.tally.types[top])
-    found["joined"], found["itself"] = pool.tally.joined[top], (source == target).astype(float)
+def _scores(name: str, pool: Pool, score: Floats) -> dict[str, Array]:
+    best = score[pool.top]
+    ahead = (best[:, None] > best[..., None]) & (pool.top >= 0)[:, None]
+    return _with_gap(name, pool, best) | {
+        f"{name} softmax": best - pool.log_sum(score)[:, None],
+        f"{name} rank": np.log1p(ahead.sum(axis=2)),
+    }
 
-    vectors = pooler.vectors
-    own = vectors.rows(pool.entities.hashes[source[:, 0]])
-    found["vectors source"], found["vectors target"] = own[:, None] >= 0, pool.vector[top] >= 0
-    back = vectors.relation[step ^ 1].view(np.complex64).conj() * vectors.entity[own].view(
-        np.complex64
-    )
-    with_gap(
-        "vectors back",
-        np.einsum("qd,qtd->qt", back.view(np.float32), vectors.entity[pool.vector[top]]),
-    )
-    with_gap(
-        "vectors alike",
-        np.einsum("qd,qtd->qt", vectors.entity[own], vectors.entity[pool.vector[top]]),
-    )
 
-    for name, codes in (("source", source), ("target", target)):
-        distinct, place = np.unique(codes, return_inverse=True)
-        degrees = pool.entities.degrees[distinct]
-        under = degrees[:, [step, step ^ 1]].toarray().T
-        for which, degree in zip(("all", "out", "in"), (degrees.sum(axis=1), *under), strict=True):
-            found[f"degree {name} {which}"] = np.log1p(degree)[place]
-    found |= {f"relation {i}": value for i, value in enumerate(shape)}
+def _degrees(name: str, pool: Pool, codes: Array, step: int) -> dict[str, Array]:
+    distinct, place = np.unique(codes, return_inverse=True)
+    degrees = pool.entities.degrees[distinct]
+    counts = np.log1p([degrees.sum(axis=1), *degrees[:, [step, step ^ 1]].toarray().T])
+    return {f"degree {name} {number}": count[place] for number, count in enumerate(counts)}
 
-    ends = (np.broadcast_to(source, top.shape)[present], target[present])
-    rules = np.zeros((*top.shape, 2, 2))
-    bounds, seed = pooler.manifest.bounds, pooler.manifest.seed
-    rules[present] = neighbour_rules(walker, pool.entities, step, ends, bounds.fan_out, seed)
+
+def _rules(pooler: Pooler, walker: Walker, step: int, pool: Pool) -> dict[str, Array]:
+    present, manifest = pool.top >= 0, pooler.manifest
+    candidates = pool.top[present]
+    ends = (pool.paths.target[pool.pairs.query[candidates]], pool.pairs.target[candidates])
+    rules = np.zeros((*present.shape, 2, 2))
+    fan_out, seed = manifest.bounds.fan_out, manifest.seed
+    rules[present] = neighbour_rules(walker, pool.entities, step, ends, fan_out, seed)
+    found: dict[str, Array] = {}
     for side, name in enumerate(("source", "target")):
-        with_gap(f"rule {name}", rules[..., side, 0])
-        with_gap(f"rule {name} sum", np.log(rules[..., side, 1] + 1e-3))
+        found |= _with_gap(f"rule {name}", pool, rules[..., side, 0])
+        found |= _with_gap(f"rule {name} sum", pool, np.log(rules[..., side, 1] + 1e-3))
     return found
+
+
+def _with_gap(name: str, pool: Pool, value: Floats) -> dict[str, Array]:
+    best = np.where(pool.top >= 0, value, -np.inf).max(axis=1, keepdims=True)
+    return {name: value, f"{name} gap": np.nan_to_num(best, neginf=0) - value}

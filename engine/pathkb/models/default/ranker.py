@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from pathkb.typing import Array, Floats
 
-EPOCHS, BATCH, RATE, DECAY = 4, 32, 0.01, 0.05
+EPOCHS, BATCH, RATE, DECAY = 5, 32, 0.01, 0.05
 
 
 class Lists(NamedTuple):

@@ -20,8 +20,8 @@ from pathkb.typing import Array, Floats, Ints, Sparse
 from pathkb.walk.trie import ANY
 from pathkb_cypher.progress import track
 
-EPOCHS = 3
-FEWEST_STEPS = 300  # a small export gets smaller batches, and then more epochs
+EPOCHS, MOST_EPOCHS = 3, 5  # more for an export that is below its budget of queries
+FEWEST_STEPS = 300  # a small export gets smaller batches
 LARGEST_BATCH, SMALLEST_BATCH = 128, 16  # queries
 RNN_RATE, TABLE_RATE, PRIOR_RATE = 0.01, 0.3, 0.1
 
@@ -47,9 +47,8 @@ def fit_paths(dataset: Dataset, device: torch.device) -> PathRNN:
     adam, table, prior = torch.optim.Adam(network), Table(model.table), Table(model.prior)
     queries = sum(dataset.queries)
     size = int(np.clip(queries * EPOCHS // FEWEST_STEPS, SMALLEST_BATCH, LARGEST_BATCH))
-    steps_an_epoch = sum(-(-queries // size) for queries in dataset.queries)
-    epochs = max(EPOCHS, min(10, FEWEST_STEPS // steps_an_epoch))
-    steps = epochs * steps_an_epoch
+    epochs = int(np.clip(EPOCHS * dataset.manifest.effort.queries // queries, EPOCHS, MOST_EPOCHS))
+    steps = epochs * sum(-(-queries // size) for queries in dataset.queries)
     for step, batch in enumerate(track(_batches(dataset, size, epochs, seed), "Training", steps)):
         types, place = map(model.tensor, np.unique(batch.keys >> 32, return_inverse=True))
         trees = model.tensor(batch.trees)

@@ -40,11 +40,8 @@ class EntityVectors:
 
     def scores(self, step: int, sources: Ints) -> Floats:
         """[sources, all rows]"""
-        return self.moved(step, sources) @ self.entity.T
-
-    def moved(self, step: int, rows: Ints) -> Floats:
-        product = self.entity[rows].view(np.complex64) * self.relation[step].view(np.complex64)
-        return np.asarray(product.view(np.float32))
+        moved = self.entity[sources].view(np.complex64) * self.relation[step].view(np.complex64)
+        return np.asarray(moved.view(np.float32) @ self.entity.T)
 
     @cached_property
     def _sorted(self) -> tuple[Array, Ints]:
