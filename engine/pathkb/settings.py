@@ -60,7 +60,7 @@ _PAPER_SETTINGS = {
     "dimension": 50,
     "epochs": 10,
     "batch_size": 128,
-    "rate": 0.1,
+    "rate": 0.03,
     "l2": 0.0001,
 }
 _MOST = {"path_length": LONGEST, "walks": 100_000, "dimension": 1_000, "false_pairs": 1_000}

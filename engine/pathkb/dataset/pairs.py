@@ -1,6 +1,7 @@
 """True and false pairs with their paths: what the paper's methods learn from."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple, Protocol
 
@@ -105,10 +106,10 @@ def reach(
 def with_false_pairs(plan: Plan, walker: Walker, true: Facts, known: Facts) -> Labelled:
     """True pairs of one relation, which `walker` hides, and `false_pairs` false ones for each.
 
-    A false pair keeps either end of a true one. `known` has all the facts that it must not be.
+    Most false pairs keep either end of a true one. `known` has the facts that they must not be.
     """
     manifest = plan.manifest
-    asked, drawn = as_queries(true, manifest.vocabulary), []
+    asked, drawn = as_queries(true, manifest.vocabulary), [_joined_pairs(plan, walker, true)]
     for step, rows in groups(asked, "step"):
         wanted = rows["source"].value_counts(sort=False)
         others = known["head" if step & 1 else "tail"].drop_duplicates().to_numpy(object)
@@ -120,6 +121,21 @@ def with_false_pairs(plan: Plan, walker: Walker, true: Facts, known: Facts) -> L
     false = false[~among(false, known)].sort_values(["place", *FACT]).drop_duplicates(FACT)
     false = false[FACT].head(manifest.settings["false_pairs"] * len(true))
     return pd.concat([true.assign(label=True), false.assign(label=False)], ignore_index=True)
+
+
+def _joined_pairs(plan: Plan, walker: Walker, true: Facts) -> pd.DataFrame:
+    """For each true pair that an edge joins, the ends of some edges elsewhere.
+
+    Without them a model learns that any phrase between two entities makes a fact.
+    """
+    manifest, edges = plan.manifest, plan.joined_pairs
+    routes = pair_routes(walker, *ends(true), replace(manifest.bounds, length=1), manifest.seed)
+    first = np.flatnonzero(np.diff(routes.pair, prepend=-1))
+    rows = first.repeat(manifest.settings["false_pairs"] // 2)
+    luck = uniform(manifest.seed, routes.keys[routes.pair[rows]], np.arange(len(rows)))
+    drawn = np.array(ends(edges.iloc[(luck * len(edges)).astype(int)]))
+    head, tail = np.where(routes.steps[rows, 0] & 1, drawn[::-1], drawn)
+    return pd.DataFrame({"head": head, "tail": tail, "place": -1.0})
 
 
 def _wrong_targets(

@@ -10,7 +10,7 @@ import pandas as pd
 from pathkb.arrays import member, mix, uniform
 from pathkb.dataset.manifest import Manifest
 from pathkb.graph.demand import Demand
-from pathkb.graph.edges import among, fact_hash, pair_hash
+from pathkb.graph.edges import NO_FACTS, among, fact_hash, pair_hash
 from pathkb.graph.split import FOLDS, assign_folds
 from pathkb.graph.survey import Graph
 from pathkb.settings import DEFAULT, LONGEST
@@ -23,6 +23,7 @@ from pathkb_cypher.errors import PathkbError
 CALIBRATION_FACTS = 300  # smaller jobs hold out up to three folds to get this many
 # Validation facts take the place of a relation's own held-out ones if they are this share of it.
 VALID_SHARE, FEWEST_VALID = 0.02, 100
+JOINED_PAIRS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,18 @@ class Plan:
     def demand(self) -> Demand:
         chunks = self.walker.hiding(self.held_out).all_degrees(self.graph.entities)
         return Demand.fit(self.trie.predicted, (degrees for _, degrees in chunks))
+
+    @cached_property
+    def joined_pairs(self) -> pd.DataFrame:
+        """The head and tail of a sample of all edges."""
+        sample = NO_FACTS[["head", "tail"]].assign(luck=0.0)
+        for edges in self.graph.scan():
+            pairs = edges[["head", "tail"]].assign(
+                luck=uniform(self.manifest.seed, pair_hash(edges))
+            )
+            sample = pd.concat([sample, pairs]).drop_duplicates()
+            sample = sample.sort_values(["luck", "head"], ignore_index=True).head(JOINED_PAIRS)
+        return sample
 
     def training_edges(self) -> Iterator[Edges]:
         held_out = self.held_out

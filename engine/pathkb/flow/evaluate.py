@@ -13,23 +13,19 @@ import pandas as pd
 
 from pathkb.arrays import uniform
 from pathkb.dataset.manifest import Manifest
-from pathkb.dataset.pairs import ends, with_false_pairs
+from pathkb.dataset.pairs import with_false_pairs
+from pathkb.evaluate import pair_scores
 from pathkb.evaluate.precision import precision_figures
 from pathkb.evaluate.ranks import rank, rank_figures
 from pathkb.evaluate.significance import p_value
 from pathkb.flow.job import Job
 from pathkb.flow.train import Trainer, systems_of, systems_on
 from pathkb.graph.edges import FACT, among, concat, fact_hash
-from pathkb.graph.view import Vocabulary
-from pathkb.infer.proposals import BATCH
 from pathkb.models.model import Model, count_learned, read_manifest
 from pathkb.models.paper.scorer import PaperScorer
 from pathkb.parallel import map_shards
 from pathkb.settings import DEFAULT, PAPER
 from pathkb.typing import Facts, Floats, Labelled
-from pathkb.walk.join import pair_routes
-from pathkb.walk.paths import Bounds
-from pathkb.walk.routes import Routes
 from pathkb_cypher.errors import PathkbError
 from pathkb_cypher.progress import log, track
 
@@ -65,7 +61,11 @@ class Evaluation:
         )
         results: list[dict[str, Figures]] = []
         if len(pairs):
-            results.append(_precision(models, pairs.sort_values(FACT), partial(_scores, job)))
+            results.append(
+                _precision(
+                    models, pairs.sort_values(FACT), partial(pair_scores.on_graph, job.walker)
+                )
+            )
         if len(test):
             results.append({method: _ranks(job, model, test) for method, model in models.items()})
         return self._report(models, results) | hidden
@@ -81,7 +81,8 @@ class Evaluation:
         def scores(models: Sequence[Model], relation: str, pairs: Labelled) -> list[Floats]:
             routes = cache(partial(files.test_routes, relation))
             return [
-                _classify(model, relation, routes(model.manifest.vocabulary)) for model in models
+                pair_scores.classify(model, relation, routes(model.manifest.vocabulary))
+                for model in models
             ]
 
         return self._report(models, [_precision(models, files.test_pairs, scores)])
@@ -204,30 +205,3 @@ def _precision(
         method: precision_figures(pairs, np.concatenate(parts))
         for method, parts in zip(models, by_method, strict=True)
     }
-
-
-def _scores(job: Job, models: Sequence[Model], relation: str, pairs: Labelled) -> list[Floats]:
-    """Of one relation's pairs, sorted by head. The paper's methods share their paths."""
-    heads, tails = ends(pairs)
-
-    @cache
-    def routes(vocabulary: Vocabulary, bounds: Bounds, seed: int) -> Routes:
-        return pair_routes(job.walker(vocabulary), heads, tails, bounds, seed)
-
-    def of(model: Model) -> Floats:
-        manifest, vocabulary = model.manifest, model.manifest.vocabulary
-        if manifest.method != DEFAULT:
-            return _classify(model, relation, routes(vocabulary, manifest.bounds, manifest.seed))
-        if not model.can_predict(relation):
-            return np.zeros(len(pairs))
-        score = partial(model.scorer.score, job.walker(vocabulary), vocabulary.step(relation))
-        batches = pairs.groupby(pd.factorize(heads)[0] // BATCH)
-        return np.concatenate([score(*ends(batch)).total for _, batch in batches])
-
-    return [of(model) for model in models]
-
-
-def _classify(model: Model, relation: str, routes: Routes) -> Floats:
-    assert isinstance(model.scorer, PaperScorer)
-    system = model.scorer.systems.get(relation)
-    return system.score(routes)[0] if system else np.zeros(len(routes.keys))

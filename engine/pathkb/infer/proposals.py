@@ -42,8 +42,7 @@ class Proposer:
     def propose(self, walker: Walker, step: int, sources: Ids, top: int | None = None) -> Proposals:
         """All that have a real chance or, with `top`, the best so many for each source."""
         scores = self.scorer.score(walker, step, sources)
-        codes, entities = walker.locate(sources, scores.entities)
-        affinity, answers = self.demand.affinity(self.tree(step), entities.degrees[codes])
+        affinity, answers = self._demand(walker, step, sources, scores)
 
         # No edge without a reason: some path must speak for it.
         reasons = np.zeros(len(scores.query) + 1, bool)
@@ -55,7 +54,19 @@ class Proposer:
             kept = kept[rank_within(scores.query[kept], -scores.total[kept]) < top]
         query = scores.query[kept]
         x = features(scores.chance[kept], scores.strength[kept], answers[query], affinity[query])
-        return Proposals(scores, kept, sources[query], entities.ids[scores.target[kept]], x)
+        return Proposals(scores, kept, sources[query], scores.entities.ids[scores.target[kept]], x)
+
+    def judge(self, walker: Walker, step: int, sources: Ids, targets: Ids) -> Floats:
+        """The features that each pair would have as a proposal."""
+        scores = self.scorer.score(walker, step, sources, targets)
+        affinity, answers = self._demand(walker, step, sources, scores)
+        return features(scores.chance, scores.strength, answers, affinity)
+
+    def _demand(
+        self, walker: Walker, step: int, sources: Ids, scores: Scores
+    ) -> tuple[Floats, Ints]:
+        codes, entities = walker.locate(sources, scores.entities)
+        return self.demand.affinity(self.tree(step), entities.degrees[codes])
 
     def tree(self, step: int) -> int:
         return int(self.scorer.trie.tree(step))

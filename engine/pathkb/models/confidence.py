@@ -50,11 +50,15 @@ class Calibration:
         """m, where the user gives none."""
         return max(defaults.MISSING, float(self.shortfall[tree]))
 
+    def log_odds(self, tree: int, x: Floats) -> Floats:
+        """Orders proposals as their confidence does, also where that levels off."""
+        return np.asarray(x @ self.weights[tree])
+
     def confidence(self, tree: int, x: Floats, missing: float | None) -> Floats:
         ceiling = min(0.99, self.found[tree] / (self.found[tree] + 1))
         if not ceiling:
             return np.zeros(len(x))
-        odds = np.exp(np.interp(x @ self.weights[tree], KNOTS, special.logit(self.curve[tree])))
+        odds = np.exp(np.interp(self.log_odds(tree, x), KNOTS, special.logit(self.curve[tree])))
         precision = np.minimum(odds * (missing or self.missing(tree)) / self.hidden[tree], 10)
         bent: Floats = precision / (1 + (precision / ceiling) ** SHARPNESS) ** (1 / SHARPNESS)
         return bent

@@ -10,6 +10,7 @@ from pathkb.arrays import mix, pair_key, places
 from pathkb.typing import Array, Floats, Ints
 from pathkb.walk.routes import Routes
 
+C = 0.03  # the inverse of the L2 penalty, which is strong because most features are rare
 START, STOP = -2, -1  # the symbols around a path; STOP is the padding
 
 
@@ -29,7 +30,7 @@ class PRA:
             return cls(features, np.zeros(len(features), np.float32), np.zeros(1))
         cells = (routes.pair[row].astype(np.int32), column.astype(np.int32))
         binary = sparse.csr_array((np.ones(len(row), bool), cells), (len(label), len(features)))
-        fitted = LogisticRegression(solver="newton-cg")
+        fitted = LogisticRegression(C=C, solver="newton-cg")
         fitted.fit(binary.astype(float), label)
         return cls(features, fitted.coef_[0].astype(np.float32), fitted.intercept_)
 

@@ -14,7 +14,7 @@ from pathkb.typing import Array, Edges, Floats, Ints
 
 MOST_EDGES = 1_000_000  # of a larger graph, the edges of a sample of its pairs
 EPOCHS, RATE, L2 = 20, 0.05, 0.01
-SCALE = 0.3  # of a vector's components
+SCALE = 0.6  # of a vector's components
 CLUSTERS = 25
 
 

@@ -1,0 +1,59 @@
+"""Scores for one relation's test pairs, by which they can all be put in one ranking."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from pathkb.dataset.pairs import ends
+from pathkb.graph.view import Vocabulary
+from pathkb.infer.proposals import BATCH, Proposer
+from pathkb.models.model import Model
+from pathkb.models.paper.scorer import PaperScorer
+from pathkb.settings import DEFAULT
+from pathkb.typing import Floats, Ids, Labelled
+from pathkb.walk.join import pair_routes
+from pathkb.walk.paths import Bounds
+from pathkb.walk.routes import Routes
+from pathkb.walk.walker import Walker
+
+
+def on_graph(
+    walker: Callable[[Vocabulary], Walker], models: Sequence[Model], relation: str, pairs: Labelled
+) -> list[Floats]:
+    """The paper's methods share their paths."""
+
+    @cache
+    def routes(vocabulary: Vocabulary, bounds: Bounds, seed: int) -> Routes:
+        return pair_routes(walker(vocabulary), *ends(pairs), bounds, seed)
+
+    def of(model: Model) -> Floats:
+        manifest = model.manifest
+        if manifest.method == DEFAULT:
+            return _calibrated(model, walker(manifest.vocabulary), relation, *ends(pairs))
+        return classify(
+            model, relation, routes(manifest.vocabulary, manifest.bounds, manifest.seed)
+        )
+
+    return [of(model) for model in models]
+
+
+def classify(model: Model, relation: str, routes: Routes) -> Floats:
+    assert isinstance(model.scorer, PaperScorer)
+    system = model.scorer.systems.get(relation)
+    return system.score(routes)[0] if system else np.zeros(len(routes.keys))
+
+
+def _calibrated(model: Model, walker: Walker, relation: str, heads: Ids, tails: Ids) -> Floats:
+    """The default model ranks a source's answers. Its calibration compares those of different
+    sources, since it knows whether a source has an answer at all."""
+    if not model.can_predict(relation):
+        return np.zeros(len(heads))
+    assert model.demand and model.calibration
+    proposer, step = Proposer(model.scorer, model.demand), model.manifest.vocabulary.step(relation)
+    odds, batch = np.empty(len(heads)), pd.factorize(heads)[0] // BATCH
+    for rows in (np.flatnonzero(batch == number) for number in range(batch.max() + 1)):
+        x = proposer.judge(walker, step, heads[rows], tails[rows])
+        odds[rows] = model.calibration.log_odds(proposer.tree(step), x)
+    return odds
