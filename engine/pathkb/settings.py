@@ -37,7 +37,7 @@ class Effort(NamedTuple):
 
     sample: int  # facts that path types are sought for
     path_types: int
-    most_types: int  # for one relation in one direction
+    most_types: int  # for one relation in one direction; three times as many if paths are long
     walks: int
     frontier: int
     queries: int  # that train the path model
@@ -46,9 +46,9 @@ class Effort(NamedTuple):
 
 
 EFFORTS = {
-    "fast": Effort(15_000, 80_000, 300, 256, 32, 60_000, 600_000, 8_000),
-    "standard": Effort(50_000, 250_000, 1_000, 1_024, 32, 250_000, 3_300_000, 30_000),
-    "thorough": Effort(100_000, 500_000, 3_000, 2_048, 64, 600_000, 10_000_000, 60_000),
+    "fast": Effort(15_000, 80_000, 200, 256, 32, 45_000, 450_000, 6_000),
+    "standard": Effort(50_000, 250_000, 600, 1_024, 32, 250_000, 3_300_000, 30_000),
+    "thorough": Effort(100_000, 500_000, 2_000, 2_048, 64, 600_000, 10_000_000, 60_000),
 }
 _PAPER_SETTINGS = {
     "max_path_types": None,

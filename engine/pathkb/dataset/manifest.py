@@ -25,9 +25,9 @@ class Manifest:
 
     @property
     def effort(self) -> Effort:
-        """The paper's methods need path types only to find candidates, so few will do."""
+        """The paper's methods need path types only to find candidates, so the fewest will do."""
         if self.method != DEFAULT:
-            return EFFORTS["fast"]._replace(most_types=50, held_out=3_000)
+            return EFFORTS["fast"]._replace(path_types=0, held_out=3_000)
         return EFFORTS[self.settings.get("effort", "standard")]
 
     @classmethod

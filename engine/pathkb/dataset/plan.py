@@ -39,8 +39,8 @@ class Plan:
         effort, relations, seed = manifest.effort, manifest.relations, manifest.seed
         facts = folds[folds["relation"].isin(relations)]
         facts = facts[facts["fold"] >= manifest.calibration_folds]
-        each = np.clip(effort.sample // len(relations), 50, 2 * effort.most_types)
-        most = effort.most_types * (2 if manifest.bounds.length == LONGEST else 1)
+        each = np.clip(effort.sample // len(relations), 50, 3 * effort.most_types)
+        most = effort.most_types * (3 if manifest.bounds.length == LONGEST else 1)
         types = int(np.clip(effort.path_types // (2 * len(relations)), 50, most))
         if manifest.method == DEFAULT:
             types = manifest.settings["max_path_types"] or types

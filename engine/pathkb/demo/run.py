@@ -37,7 +37,9 @@ def run_demo(seed: int) -> Outcome:
     ):
         kb.load(facts[~hide], names=SAMPLE / "names.tsv.gz")
         missing = HIDDEN / (1 - HIDDEN)
-        edges = kb.complete(RELATIONS, missing=missing, walker="cypher", seed=seed).edges
+        edges = kb.complete(
+            RELATIONS, missing=missing, walker="cypher", seed=seed, effort="fast"
+        ).edges
     edges = edges.assign(right=among(edges, facts[hide]))
     tallies = {"hidden": facts[hide], "written": edges, "right": edges[edges["right"]]}
     counts = {name: rows["relation"].value_counts() for name, rows in tallies.items()}
