@@ -1,16 +1,22 @@
-"""Filtered test ranks. A folder has train.tsv.gz, valid.tsv.gz and test.tsv.gz, or has them in
-seen/ and unseen/: then the model is trained on the one graph and tested on the other."""
+"""The default method's accuracy. A folder has train.tsv.gz, valid.tsv.gz and test.tsv.gz, or has
+them in seen/ and unseen/, to train on the one graph and test on the other. One with
+test_pairs.tsv.gz gives MAP."""
 
 import argparse
 import statistics
+import time
 from pathlib import Path
 
-from harness import fresh_workspace, pathkb
+from harness import fresh_workspace, load_arguments, pathkb, read_facts
+from pathkb import KnowledgeBase
+
+MEASURES = ("mrr", "hits@1", "hits@3", "hits@10", "map", "map_per_head")
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path, nargs="+")
 parser.add_argument("--no-valid", action="store_true", help="evaluate without --valid")
 parser.add_argument("--effort", default="standard")
+parser.add_argument("--latency", action="store_true", help="then time predict from Python")
 parser.add_argument("--seeds", type=int, default=1)
 arguments = parser.parse_args()
 
@@ -22,7 +28,29 @@ def valid(data):
 def evaluate(data, *options):
     with fresh_workspace():
         pathkb("load", data / "train.tsv.gz")
-        return pathkb("evaluate", "--test", data / "test.tsv.gz", *valid(data), *options)
+        result = pathkb("evaluate", "--test", data / "test.tsv.gz", *valid(data), *options)
+        if arguments.latency:
+            latency(read_facts(data / "test.tsv.gz").sample(101, random_state=0))
+        return result
+
+
+def latency(facts):
+    seconds = []
+    with KnowledgeBase() as kb:
+        kb.stats()
+        for head, relation, _ in facts.to_numpy():
+            started = time.monotonic()
+            kb.predict(head=head, relation=relation)
+            seconds.append(time.monotonic() - started)
+    first, *warm = seconds
+    median = statistics.median(warm)
+    print(f"predict: first {first:.1f} s, median {median:.3f} s, most {max(warm):.3f} s")
+
+
+def on_pairs(data, *options):
+    with fresh_workspace():
+        pathkb(*load_arguments(data))
+        return pathkb("evaluate", "--pairs", data / "test_pairs.tsv.gz", *options)
 
 
 def on_unseen_entities(data, *options):
@@ -34,11 +62,15 @@ def on_unseen_entities(data, *options):
 
 
 for data in arguments.data:
-    run, mrr = on_unseen_entities if (data / "seen").exists() else evaluate, []
+    run, results = on_unseen_entities if (data / "seen").exists() else evaluate, []
+    run = on_pairs if (data / "test_pairs.tsv.gz").exists() else run
     for seed in range(arguments.seeds):
         figures, cost = run(data, "--effort", arguments.effort, "--seed", seed)
-        shown = {name: round(figures[name], 4) for name in ("mrr", "hits@1", "hits@3", "hits@10")}
+        shown = {name: round(figures[name], 4) for name in MEASURES if name in figures}
         print(data.name, arguments.effort, f"seed {seed}", shown, cost, flush=True)
-        mrr.append(figures["mrr"])
-    if len(mrr) > 1:
-        print(f"{data.name}: {statistics.mean(mrr):.4f} ± {statistics.stdev(mrr):.4f}", flush=True)
+        results.append(next(iter(shown.values())))
+    if len(results) > 1:
+        print(
+            f"{data.name}: {statistics.mean(results):.4f} ± {statistics.stdev(results):.4f}",
+            flush=True,
+        )

@@ -46,7 +46,8 @@ def read_facts(file: Path) -> pd.DataFrame:
 
 
 def load_arguments(data: Path) -> list[object]:
-    """train.tsv.gz, and the text and names that the folder has."""
+    """The training facts, and the text and names that the folder has."""
     text = [word for file in data.glob("*text.tsv.gz") for word in ("--text", file)]
     names = [word for file in data.glob("names.tsv.gz") for word in ("--names", file)]
-    return ["load", data / "train.tsv.gz", *text, *names]
+    facts = [file for name in ("train", "facts") for file in data.glob(f"{name}.tsv.gz")]
+    return ["load", *facts, *text, *names]

@@ -45,7 +45,6 @@ def test_pairs(data, relations):
 
 
 def freebase(data, folder):
-    pathkb(*load_arguments(data))
     relations = read_facts(data / "train.tsv.gz")["relation"].value_counts().index[:46].tolist()
     pairs = test_pairs(data, relations)
     print(f"{pairs['label'].sum():,} true and {(~pairs['label']).sum():,} false test pairs")
@@ -57,13 +56,11 @@ def freebase(data, folder):
 
 
 def nell(data, _):
-    pathkb("load", data / "train.tsv.gz")
     pairs = ["--pairs", data / "test_pairs.tsv.gz", "--train-pairs", data / "train_pairs.tsv.gz"]
     table("NELL-995", NINE, ["map", "map_per_head"], *pairs)
 
 
 def nyt(data, _):
-    pathkb("load", data / "facts.tsv.gz", "--text", data / "text.tsv.gz")
     table("NYT", NINE, ["map"], "--pairs", data / "test_pairs.tsv.gz")
 
 
@@ -75,4 +72,5 @@ arguments = parser.parse_args()
 pd.options.display.width = pd.options.display.max_columns = pd.options.display.max_rows = 200
 for name in arguments.only or RUNS:
     with fresh_workspace() as folder:
+        pathkb(*load_arguments(arguments.data / name))
         RUNS[name](arguments.data / name, folder)

@@ -46,7 +46,7 @@ def complete(
         "min_confidence": least,
         "missing": missing,
     }
-    run = Run(job.relations, settings)
+    run = Run(job.relations, settings | model.manifest.settings)
     run.write(job.db, edges)
     return Completion(
         run.id, len(edges), walker.name, folder, edges, best, run.listing(job.db.schema)

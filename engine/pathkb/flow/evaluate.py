@@ -45,7 +45,7 @@ class Evaluation:
     def on_graph(
         self, job: Job, relations: Sequence[str], test: Facts, pairs: Labelled, training: Labelled
     ) -> Figures:
-        """Ranks of `test`, or the precision of `pairs`; with neither, both, on facts of its own."""
+        """Ranks of `test` or precision of `pairs`; with neither, both, on facts of its own."""
         if not len(test) and not len(pairs):
             test = self._hold_out(job)
             pairs = labelled(job, test, self.trainer.given, self.trainer.seed or 0)
@@ -59,6 +59,10 @@ class Evaluation:
         models = self._on_graph(
             job, concat([asked[asked["label"]]]), training[~among(training, asked)]
         )
+        if self.model and (
+            untrained := set(job.relations) - set(models[self.methods[0]].manifest.relations)
+        ):
+            log.warning("The model was not trained for %d of the test's relations.", len(untrained))
         results: list[dict[str, Figures]] = []
         if len(pairs):
             results.append(
@@ -125,7 +129,7 @@ class Evaluation:
         return {self.methods[0]: self.model}
 
     def _report(self, models: Models, results: Sequence[dict[str, Figures]]) -> Figures:
-        """The first method's figures, those of each, and a test of each two by the first measure."""
+        """The first method's figures, those of each, and a test of each two."""
         methods: dict[str, Figures] = {}
         for method in self.methods:
             manifest, figures = models[method].manifest, [result[method] for result in results]

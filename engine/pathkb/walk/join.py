@@ -8,6 +8,7 @@ import pandas as pd
 
 from pathkb.arrays import chunks, mix, offsets, text_hash
 from pathkb.compiled import compiled
+from pathkb.parallel import stop_if_abandoned
 from pathkb.typing import Array, Floats, Ids
 from pathkb.walk.paths import Bounds, Paths
 from pathkb.walk.routes import Routes
@@ -44,6 +45,7 @@ def join(
 ) -> tuple[Routes, Floats, Floats]:
     """For each pair, the `limit` types on which two walks are likeliest to meet, and their
     probabilities from the head and from the tail. No path visits an entity twice."""
+    stop_if_abandoned()
     (head, sources), (tail, targets) = pd.factorize(heads), pd.factorize(tails)
     out = walker.walk(sources, replace(bounds, length=(bounds.length + 1) // 2), seed)
     back = walker.walk(

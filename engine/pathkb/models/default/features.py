@@ -7,8 +7,7 @@ from pathkb.models.default.pool import Pool, Pooler
 from pathkb.typing import Array, Floats
 from pathkb.walk.walker import Walker
 
-# The names and their order are part of a model's format.
-FEATURES = 34
+FEATURES = 34  # they and their order are part of a model's format
 
 
 def features(pooler: Pooler, walker: Walker, step: int, pool: Pool) -> Floats:

@@ -1,8 +1,8 @@
 """Training the default model's parts, each on facts that suit it."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from pathkb.dataset.plan import Plan
 from pathkb.dataset.store import Dataset
 from pathkb.graph.view import as_queries
 from pathkb.models.default.features import FEATURES, features
+from pathkb.models.default.path_rnn import PathRNN
 from pathkb.models.default.pool import BATCH, TOP, Pooler
 from pathkb.models.default.ranker import Lists, fit_ranker
 from pathkb.models.default.scorer import DefaultScorer
@@ -28,11 +29,12 @@ NEWCOMERS = 0.15  # of the ranker's queries are asked again as if no entity had 
 
 def fit_default(plan: Plan, dataset: Dataset, device: torch.device) -> DefaultScorer:
     """The first stage never sees the held-out facts, so the ranker learns what it is worth."""
-    with quick_products(), ThreadPoolExecutor(1) as beside:
-        vectors = beside.submit(fit_vectors, plan, device)
-        network = fit_paths(dataset, device)
+    parts = [partial(fit_paths, dataset, device), partial(fit_vectors, plan, device)]
+    with quick_products():
+        network, vectors = map_shards(lambda fit: fit(), parts)
+    assert isinstance(network, PathRNN) and isinstance(vectors, EntityVectors)
     blind = plan.walker.hiding(plan.held_out)
-    pooler = Pooler.on(blind, plan.graph.entities, plan.manifest, network, vectors.result())
+    pooler = Pooler.on(blind, plan.graph.entities, plan.manifest, network, vectors)
     return DefaultScorer(pooler, fit_ranker(held_out_lists(plan, pooler), plan.manifest.seed))
 
 

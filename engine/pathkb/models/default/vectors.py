@@ -13,6 +13,7 @@ from torch.nn.functional import cross_entropy
 from pathkb.arrays import places, text_hash
 from pathkb.dataset.plan import Plan
 from pathkb.models.adagrad import Table
+from pathkb.parallel import stop_if_abandoned
 from pathkb.typing import Array, Floats, Ids, Ints
 from pathkb_cypher.progress import track
 
@@ -57,7 +58,8 @@ def fit_vectors(plan: Plan, device: torch.device) -> EntityVectors:
     if not 0 < len(edges) <= budget:  # vectors that have not seen each edge once are noise
         return EntityVectors.none(manifest.vocabulary.size)
     size = int(np.clip(len(edges) // 20, 100, BATCH))
-    order = np.concatenate([random.permutation(len(edges)) for _ in range(MOST_EPOCHS)])[:budget]
+    epochs = min(MOST_EPOCHS, -(-budget // len(edges)))
+    order = np.concatenate([random.permutation(len(edges)) for _ in range(epochs)])[:budget]
     batches = np.array_split(order, -(-len(order) // size))
     # The log of each entity's chance to be in a batch, where it serves as a false answer.
     draws = size * np.bincount(edges[:, ::2].ravel(), minlength=len(ids)) / len(edges)
@@ -71,6 +73,7 @@ def fit_vectors(plan: Plan, device: torch.device) -> EntityVectors:
         for count in (len(ids), manifest.vocabulary.size)
     )
     for number, batch in enumerate(track(batches, "Training entity vectors", len(batches))):
+        stop_if_abandoned()
         head, step, tail = edges[batch].T
         drawn = np.concatenate([head, tail, random.integers(len(ids), size=UNIFORM)])
         entities, ends = np.unique(drawn, return_inverse=True)

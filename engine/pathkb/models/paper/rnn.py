@@ -19,6 +19,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from pathkb.arrays import chunks, pair_key
 from pathkb.models.adagrad import Table
+from pathkb.parallel import stop_if_abandoned
 from pathkb.typing import Array, Floats, Ints
 from pathkb.walk.routes import Routes
 
@@ -126,6 +127,7 @@ def fit_rnn(
     for epoch in range(settings["epochs"]):
         rate = settings["rate"] * 0.5 ** int(epoch / (HALF_LIFE * settings["epochs"]))
         for number in random.permutation(len(batches)):
+            stop_if_abandoned()
             (step, routes, label), prefixes = batches[number]
             now = (vectors.values[prefixes.steps], matrix.values, vectors.values[step])
             best = best_rows(routes.pair, path_scores(prefixes, *now).numpy())
