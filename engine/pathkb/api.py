@@ -282,10 +282,8 @@ class KnowledgeBase:
             from pathkb.flow.evaluate import Evaluation
             from pathkb.flow.job import Job
 
-            evaluation, wanted = (
-                Evaluation(trainer, methods, Path(model) if model else None),
-                _several(relations),
-            )
+            evaluation = Evaluation(trainer, methods, Path(model) if model else None)
+            wanted = _several(relations)
             if paths is not None:
                 _require(valid is None and train_pairs is None, "--paths has its own pairs.")
                 return evaluation.on_path_files(Path(paths), wanted)

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from pathkb.evaluate.comparison import p_value
 from pathkb.evaluate.precision import average_precision, precision_figures
-from pathkb.evaluate.significance import p_value
 from samples import frame
 
 

@@ -12,7 +12,7 @@ from pathkb.arrays import best_within, groups, rank_within, text_hash, uniform
 from pathkb.dataset.manifest import Manifest
 from pathkb.dataset.plan import Plan
 from pathkb.graph.demand import Demand
-from pathkb.graph.edges import FACT, among, fact_hash
+from pathkb.graph.edges import FACT, NO_PAIRS, among, fact_hash
 from pathkb.graph.split import FOLDS
 from pathkb.graph.view import as_queries
 from pathkb.typing import Array, Edges, Facts, Floats, Ids, Ints, Labelled
@@ -69,17 +69,18 @@ class GraphCorpus:
         pairs = pairs.sort_values(["fold", *FACT])
         routes = [
             pair_routes(self._hiding(fold), *ends(rows), manifest.bounds, manifest.seed)
-            for fold, rows in groups(pairs, "fold")
+            for fold, rows in list(groups(pairs, "fold")) or [(0, pairs)]
         ]
         held_out = pairs["fold"].to_numpy() < manifest.calibration_folds
         return Examples(Routes.concat(routes), pairs["label"].to_numpy(bool), held_out)
 
     def _drawn(self, facts: Facts) -> Labelled:
         each = np.clip(TRUE_PAIRS // len(self.manifest.relations), FEWEST, MOST)
-        return pd.concat(
+        drawn = [
             with_false_pairs(self._plan, self._hiding(fold), true[FACT], facts).assign(fold=fold)
             for fold, true in groups(sample_facts(facts, each, self.manifest.seed), "fold")
-        )
+        ]
+        return pd.concat(drawn or [NO_PAIRS.assign(fold=0)])
 
 
 def ends(pairs: Facts) -> tuple[Ids, Ids]:

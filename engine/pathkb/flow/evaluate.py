@@ -1,10 +1,9 @@
-"""Several methods on one test, and whether they differ."""
+"""An evaluation: hide the test, find or train each method's model, and measure."""
 
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +14,9 @@ from pathkb.arrays import uniform
 from pathkb.dataset.manifest import Manifest
 from pathkb.dataset.pairs import with_false_pairs
 from pathkb.evaluate import pair_scores
+from pathkb.evaluate.comparison import Figures, compare
 from pathkb.evaluate.precision import precision_figures
 from pathkb.evaluate.ranks import rank, rank_figures
-from pathkb.evaluate.significance import p_value
 from pathkb.flow.job import Job
 from pathkb.flow.train import Trainer, systems_of, systems_on
 from pathkb.graph.edges import FACT, among, concat, fact_hash
@@ -31,7 +30,6 @@ from pathkb_cypher.progress import log, track
 
 HELD_OUT, MOST_HELD_OUT = 0.1, 3_000  # where there is no test file
 
-Figures = dict[str, Any]
 Models = Mapping[str, Model]  # by method
 
 
@@ -56,20 +54,12 @@ class Evaluation:
             if not len(test) and not len(pairs):
                 raise PathkbError("The test file has nothing of the relations given.")
         _say_doubts(job, pairs)
-        models = self._on_graph(
-            job, concat([asked[asked["label"]]]), training[~among(training, asked)]
-        )
-        if self.model and (
-            untrained := set(job.relations) - set(models[self.methods[0]].manifest.relations)
-        ):
-            log.warning("The model was not trained for %d of the test's relations.", len(untrained))
+        true = concat([asked[asked["label"]]])
+        models = self._models(job, true, training[~among(training, asked)])
         results: list[dict[str, Figures]] = []
         if len(pairs):
-            results.append(
-                _precision(
-                    models, pairs.sort_values(FACT), partial(pair_scores.on_graph, job.walker)
-                )
-            )
+            scores = partial(pair_scores.on_graph, job.walker)
+            results.append(_precision(models, pairs.sort_values(FACT), scores))
         if len(test):
             results.append({method: _ranks(job, model, test) for method, model in models.items()})
         return self._report(models, results) | hidden
@@ -105,10 +95,10 @@ class Evaluation:
         job.hold_out(test)
         return test
 
-    def _on_graph(self, job: Job, true: Facts, training: Labelled) -> Models:
+    def _models(self, job: Job, true: Facts, training: Labelled) -> Models:
         trainer = self.trainer
-        if self.model and len(job.graph.hidden) and not read_manifest(self.model).settings:
-            raise PathkbError("This older model may have seen the test facts. Leave out --model.")
+        if self.model:
+            _check_model(job, read_manifest(self.model))
         stored = self._stored(lambda method: trainer.manifest(job, method, training), true)
         if DEFAULT in self.methods and DEFAULT not in stored:
             stored[DEFAULT] = trainer.from_graph(job, DEFAULT, training)
@@ -129,33 +119,8 @@ class Evaluation:
         return {self.methods[0]: self.model}
 
     def _report(self, models: Models, results: Sequence[dict[str, Figures]]) -> Figures:
-        """The first method's figures, those of each, and a test of each two."""
-        methods: dict[str, Figures] = {}
-        for method in self.methods:
-            manifest, figures = models[method].manifest, [result[method] for result in results]
-            table = pd.concat([pd.DataFrame(x.pop("per_relation")).T for x in figures], axis=1)
-            methods[method] = {name: value for x in figures for name, value in x.items()} | {
-                "per_relation": table.convert_dtypes().to_dict("index"),
-                "settings": manifest.settings | {"seed": manifest.seed},
-                "labelled_pairs": manifest.pairs is not None,
-            }
-        measure = "map" if "map" in methods[self.methods[0]] else "mrr"
-        by_relation = {
-            method: np.array([row[measure] or 0 for row in figures["per_relation"].values()])
-            for method, figures in methods.items()
-        }
-        tests = [
-            {"methods": [a, b], "measure": measure, "p": p_value(by_relation[a], by_relation[b])}
-            for a, b in combinations(self.methods, 2)
-        ]
-        first, seconds = self.methods[0], round(time.monotonic() - self.started, 1)
-        return {
-            "method": first,
-            **methods[first],
-            "seconds": seconds,
-            "methods": methods,
-            "tests": tests,
-        }
+        figures = compare({method: models[method].manifest for method in self.methods}, results)
+        return figures | {"seconds": round(time.monotonic() - self.started, 1)}
 
 
 def labelled(job: Job, test: Facts, given: Mapping[str, Any], seed: int) -> Labelled:
@@ -182,6 +147,13 @@ def _say_doubts(job: Job, pairs: Labelled) -> None:
         log.warning("%d test pairs are labelled both true and false, and count as both.", both)
     if unknown := sorted(set(pairs["relation"]) - set(job.relations)):
         log.warning("The graph has no facts of %s, so their pairs tie.", ", ".join(unknown[:5]))
+
+
+def _check_model(job: Job, manifest: Manifest) -> None:
+    if len(job.graph.hidden) and not manifest.settings:  # format 1 has no record of its facts
+        raise PathkbError("This older model may have seen the test facts. Leave out --model.")
+    if untrained := set(job.relations) - set(manifest.relations):
+        log.warning("The model was not trained for %d of the test's relations.", len(untrained))
 
 
 def _unkept(scorers: Mapping[str, PaperScorer]) -> dict[str, Model]:

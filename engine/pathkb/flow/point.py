@@ -50,7 +50,8 @@ class PointQueries:
     def _load(self, folder: Path) -> Model:
         key = [(file, file.stat().st_mtime_ns) for file in folder.resolve().glob("*")]
         if not self._model or self._model[0] != key:
-            self._model = (key, Model.load(folder))
+            self._model = (key, model := Model.load(folder))
+            log.info("Using the %s model %s.", model.manifest.method, folder.name)
         return self._model[1]
 
     def _walks(self, db: Database, name: WalkerName, vocabulary: Vocabulary) -> Walker:

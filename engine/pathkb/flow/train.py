@@ -50,9 +50,8 @@ class Trainer:
         if method != DEFAULT:
             return self._keep(plan, systems_on(plan, [method], pairs)[method])
         with self.workspace.scratch() as folder:
-            return self._keep(
-                plan, self._default(plan, export(plan, pairs[~pairs["label"]], folder))
-            )
+            dataset = export(plan, pairs[~pairs["label"]], folder)
+            return self._keep(plan, self._default(plan, dataset))
 
     def from_export(self, folder: Path, method: str) -> Path:
         dataset = Dataset.open(folder)
@@ -126,13 +125,8 @@ class Trainer:
         return fit_default(plan, dataset, self.device)
 
     def _keep(self, plan: Plan, scorer: DefaultScorer | PaperScorer) -> Path:
-        model = Model(
-            plan.manifest,
-            scorer,
-            np.sort(fact_hash(plan.facts)),
-            plan.demand,
-            calibrate(scorer, plan),
-        )
+        facts, calibration = np.sort(fact_hash(plan.facts)), calibrate(scorer, plan)
+        model = Model(plan.manifest, scorer, facts, plan.demand, calibration)
         return shelf.keep(self.workspace, model)
 
 

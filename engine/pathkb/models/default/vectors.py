@@ -1,5 +1,4 @@
-"""Entity vectors: ComplEx (Trouillon et al. 2016), with the N3 penalty and reciprocal relations of
-Lacroix et al. (2018), and the relation prediction of Chen et al. (2021)."""
+"""Entity vectors: ComplEx, with reciprocal relations, the N3 penalty and relation prediction."""
 
 from dataclasses import dataclass
 from functools import cached_property
