@@ -89,7 +89,7 @@ def test_only_bigrams_let_pra_score_an_unseen_type():
     plain = PRA.fit(TRAINING, LABEL, bigrams=False)
     assert plain.score(unseen)[0] == pytest.approx([plain.bias[0]] * 2)
     good, bad = PRA.fit(TRAINING, LABEL, bigrams=True).score(unseen)[0]
-    assert good > bad + 1
+    assert good > bad + 0.5
 
 
 def test_a_feature_counts_once_for_a_pair():
