@@ -48,9 +48,9 @@ model = ComplEx(
     random_seed=0,
 )
 loop = LCWATrainingLoop(
-    model,
-    training,
-    torch.optim.Adagrad(model.parameters(), 0.1),
+    model=model,
+    triples_factory=training,
+    optimizer=torch.optim.Adagrad(model.parameters(), 0.1),
     automatic_memory_optimization=False,
 )
 deadline = Deadline()

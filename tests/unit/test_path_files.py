@@ -27,6 +27,11 @@ def test_a_bad_line_is_named(tmp_path, line):
         paths_in(tmp_path, f"a\tb\tr\t1\n{line}\n")
 
 
+def test_an_empty_file_is_refused(tmp_path):
+    with pytest.raises(PathkbError, match="holds no pairs"):
+        paths_in(tmp_path, "\n")
+
+
 @pytest.fixture
 def release(tmp_path):
     for relation, rule in (("_nationality", "/born-/m/c-/in"), ("_employer", "works,at")):

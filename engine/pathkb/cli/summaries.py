@@ -107,15 +107,13 @@ def evaluated(result: dict[str, Any]) -> list[str]:
     counts = {
         key: f"{result[key]:,}" for key in ("queries", "unranked", "seconds") if key in result
     }
-    settings = {
-        " ".join(
-            f"{key}={'auto' if value is None else value}"
-            for key, value in figures["settings"].items()
-        )
-        + ", from labelled pairs" * figures["labelled_pairs"]: None
-        for figures in methods.values()
-    }
+    settings = dict.fromkeys(map(_settings, methods.values()))
     return [*lines, "", *text.fields(counts | {"settings": list(settings)})]
+
+
+def _settings(figures: dict[str, Any]) -> str:
+    given = (f"{key}={value}" for key, value in figures["settings"].items() if value is not None)
+    return " ".join(given) + (", from labelled pairs" if figures["labelled_pairs"] else "")
 
 
 def _by_relation(methods: dict[str, Any]) -> list[str]:

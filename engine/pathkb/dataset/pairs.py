@@ -162,7 +162,7 @@ def _wrong_targets(
         ids = np.append(ids, entities.ids[target[first]])
     place = (rank_within(query, key) + uniform(chance[query])) / answers.to_numpy()[query]
     drawn = pd.DataFrame({"source": sources[query], "target": ids, "place": place})
-    return drawn[drawn["place"] < ratio]
+    return drawn.iloc[np.flatnonzero(place < ratio)]
 
 
 def _in_folds(pairs: Labelled, facts: Facts, seed: int) -> Labelled:

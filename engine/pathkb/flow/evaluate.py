@@ -173,6 +173,8 @@ def _precision(
 ) -> dict[str, Figures]:
     if not pairs["label"].any():
         raise PathkbError("No test pair is labelled true, so there is no precision to measure.")
+    if none_true := sorted(set(pairs["relation"]) - set(pairs["relation"][pairs["label"]])):
+        log.warning("Leaving out %s: no test pair is true.", ", ".join(none_true[:5]))
     shards = [(str(relation), rows) for relation, rows in pairs.groupby("relation")]
     found = map_shards(lambda shard: scores(list(models.values()), *shard), shards)
     by_method = zip(*track(found, "Scoring pairs", len(shards)), strict=True)

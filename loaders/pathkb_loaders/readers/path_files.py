@@ -42,6 +42,8 @@ def part_file(folder: Path, part: str) -> Path | None:
 def read_part(folder: Path, part: str) -> Iterator[PairPaths]:
     if file := part_file(folder, part):
         source = Source(str(file), file, max_line=MAX_LINE)
+        if part != "dev" and not any(map(str.strip, source.lines())):
+            raise PathkbError(f"{file} holds no pairs.")
         for number, line in enumerate(source.lines(), 1):
             try:
                 if line.strip():

@@ -1,6 +1,6 @@
 """Training the default model's parts, each on facts that suit it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -29,7 +29,10 @@ NEWCOMERS = 0.15  # of the ranker's queries are asked again as if no entity had 
 
 def fit_default(plan: Plan, dataset: Dataset, device: torch.device) -> DefaultScorer:
     """The first stage never sees the held-out facts, so the ranker learns what it is worth."""
-    parts = [partial(fit_paths, dataset, device), partial(fit_vectors, plan, device)]
+    parts: list[Callable[[], object]] = [
+        partial(fit_paths, dataset, device),
+        partial(fit_vectors, plan, device),
+    ]
     with quick_products():
         network, vectors = map_shards(lambda fit: fit(), parts)
     assert isinstance(network, PathRNN) and isinstance(vectors, EntityVectors)
