@@ -1,5 +1,6 @@
 """Named queries on one database: the one place for sessions, transactions and retries."""
 
+import asyncio
 import contextlib
 import copy
 from collections.abc import Callable, Iterator
@@ -48,7 +49,12 @@ class Database:
                 notifications_min_severity="OFF",
             ) as session,
         ):
-            yield session
+            try:
+                yield session
+            except KeyboardInterrupt:
+                # Closing would wait for the running query. A cancelled session drops it.
+                session.__exit__(asyncio.CancelledError, None, None)  # type: ignore[no-untyped-call]
+                raise
 
     def stream(
         self, query: str, types: Types | None = None, /, **parameters: Any

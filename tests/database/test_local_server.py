@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 
 import psutil
 import pytest
@@ -72,4 +73,6 @@ def test_an_interrupted_command_leaves_no_process_and_a_killed_one_is_cleared_up
 
     assert not end(until(cli("stats", wait=False), "Starting"), signal.SIGINT)
     assert end(until(cli("query", "--write", ENDLESS, wait=False), "Writing"), signal.SIGKILL)
-    assert not end(until(cli("query", "--write", ENDLESS, wait=False), "Writing"), signal.SIGINT)
+    running = until(cli("query", "--write", ENDLESS, wait=False), "Writing")
+    time.sleep(1)  # until the server is at work on it
+    assert not end(running, signal.SIGINT)
