@@ -10,11 +10,13 @@ import pyarrow.compute as pc
 import torch
 from scipy import sparse
 from torch import Tensor
+from torch.nn.utils import parametrize
 
 from pathkb.arrays import offsets
 from pathkb.dataset.store import Dataset
 from pathkb.models.adagrad import Table
-from pathkb.models.default.path_rnn import PRESENCE, PathRNN, degree_features, distinct_types
+from pathkb.models.default.path_rnn import PRESENCE, UNITS, PathRNN, degree_features, distinct_types
+from pathkb.models.default.words import Words
 from pathkb.parallel import map_shards
 from pathkb.typing import Array, Floats, Ints, Sparse
 from pathkb.walk.trie import ANY
@@ -39,10 +41,13 @@ class Batch(NamedTuple):
 
 
 def fit_paths(dataset: Dataset, device: torch.device) -> PathRNN:
-    seed = dataset.manifest.seed
+    seed, vocabulary = dataset.manifest.seed, dataset.manifest.vocabulary
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(seed)
-        model = PathRNN(dataset.trie, dataset.manifest.vocabulary.size).to(device)
+        model = PathRNN(dataset.trie, vocabulary.size)
+    model.step.weight.data[1 + 2 * len(vocabulary.relations) :] = 0  # a rare phrase adds no noise
+    parametrize.register_parametrization(model.step, "weight", Words(vocabulary, UNITS))
+    model.to(device)
     network = [weight for weight in model.parameters() if weight.requires_grad]
     adam, table, prior = torch.optim.Adam(network), Table(model.table), Table(model.prior)
     queries = sum(dataset.queries)
@@ -61,6 +66,7 @@ def fit_paths(dataset: Dataset, device: torch.device) -> PathRNN:
         adam.step()
         table.update(types, corrections, TABLE_RATE * pace)
         prior.update(trees, priors, PRIOR_RATE * pace)
+    parametrize.remove_parametrizations(model.step, "weight")
     return model.cpu()
 
 
