@@ -75,7 +75,7 @@ def variants(plan, dataset, all_parts):
     if all_parts:
         yield "without the ranker", replace(whole, ranker=Ranker(features.FEATURES))
         yield "without vectors", refitted(replace(whole.pooler, vectors=no_vectors))
-        with patch.object(features, "neighbour_rules", lambda *_: 0):
+        with patch.object(features, "neighbour_rules", lambda *_: (0, 0)):
             yield "without neighbour rules", refitted(whole.pooler)
 
 

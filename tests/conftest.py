@@ -1,17 +1,21 @@
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
+import torch
 from hypothesis import settings
 
 import pathkb
+from pathkb.flow.train import Trainer
+from pathkb.models.device import one_thread
 from pathkb.workspace import Workspace
 from pathkb_cypher.local.server import LocalServer
 from pathkb_cypher.schema import Schema
 from pathkb_cypher.session import Session
-from samples import World
+from samples import World, graph_of, plan_of
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -70,6 +74,29 @@ def write(tmp_path):
 @pytest.fixture(scope="session")
 def world():
     return World()
+
+
+@pytest.fixture(scope="session")
+def model(world, tmp_path_factory):
+    """Of all the world's relations, trained once."""
+    plan = plan_of(
+        graph := graph_of(world.known), sorted(graph.relations), "default", effort="fast"
+    )
+    trainer = Trainer(Workspace(tmp_path_factory.mktemp("model")), torch.device("cpu"), 0, {})
+    with one_thread():
+        return trainer.from_plan(plan)
+
+
+@pytest.fixture
+def loaded(kb, write, world):
+    kb.load(write(world.known), names=write(world.names))
+    return kb
+
+
+@pytest.fixture
+def complete(kb, model):
+    """Completes with the shared model."""
+    return partial(kb.complete, model=model, walker="snapshot")
 
 
 @pytest.fixture

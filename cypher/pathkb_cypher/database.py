@@ -3,14 +3,15 @@
 import asyncio
 import contextlib
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import neo4j
 
 from pathkb_cypher.connection import check_version, plain_errors
+from pathkb_cypher.errors import PathkbError
 from pathkb_cypher.schema import Label, Schema
-from pathkb_cypher.templates import Types, query_text
+from pathkb_cypher.templates import query_text
 
 METADATA = {"app": "pathkb"}  # shown by SHOW TRANSACTIONS
 
@@ -57,16 +58,16 @@ class Database:
                 raise
 
     def stream(
-        self, query: str, types: Types | None = None, /, **parameters: Any
+        self, query: str, variant: Hashable = None, /, **parameters: Any
     ) -> Iterator[neo4j.Record]:
         """The rows of a reading query, as they arrive."""
         with self.session(neo4j.READ_ACCESS) as session:
-            text = query_text(query, self.schema, types)
+            text = query_text(query, self.schema, variant)
             yield from session.run(neo4j.Query(text, METADATA), parameters)
 
-    def read(self, query: str, types: Types | None = None, /, **parameters: Any) -> neo4j.Record:
+    def read(self, query: str, variant: Hashable = None, /, **parameters: Any) -> neo4j.Record:
         """The row of a query that gives exactly one."""
-        (row,) = self.stream(query, types, **parameters)
+        (row,) = self.stream(query, variant, **parameters)
         return row
 
     def last_transaction(self) -> frozenset[str]:
@@ -76,7 +77,12 @@ class Database:
             return session.last_bookmarks().raw_values
 
     def write(
-        self, query: str, check: Callable[[neo4j.Record], None] | None = None, /, **parameters: Any
+        self,
+        query: str,
+        check: Callable[[neo4j.Record], None] | None = None,
+        variant: Hashable = None,
+        /,
+        **parameters: Any,
     ) -> neo4j.SummaryCounters:
         """One transaction, which the driver may repeat: every writing query is idempotent.
 
@@ -85,7 +91,7 @@ class Database:
 
         @neo4j.unit_of_work(metadata=METADATA)
         def work(transaction: neo4j.ManagedTransaction) -> neo4j.SummaryCounters:
-            result = transaction.run(query_text(query, self.schema), parameters)
+            result = transaction.run(query_text(query, self.schema, variant), parameters)
             if check:
                 for row in result:
                     check(row)
@@ -104,3 +110,12 @@ class Database:
             lock = session.begin_transaction(METADATA, timeout=0)
             lock.run(query_text("lock", self.schema)).consume()
             yield  # the session rolls the lock back as it closes
+
+
+def check_types(row: neo4j.Record) -> None:
+    """For a query that creates facts."""
+    if row["mistyped"]:  # neo4j/neo4j#13597
+        raise PathkbError(
+            "This Neo4j release gives new relationships the wrong type, so they were not kept. "
+            "Upgrade it to its latest patch."
+        )

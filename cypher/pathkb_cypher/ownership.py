@@ -8,6 +8,12 @@ from pathkb_cypher.database import Database
 from pathkb_cypher.errors import PathkbError, check_format
 from pathkb_cypher.progress import log
 
+INDEXES = (  # None stands for the proposals
+    *((None, (key,)) for key in ("confidence", "run")),
+    ("PathkbRetired", ("by",)),
+    ("PathkbVerdict", ("head", "tail")),
+)
+
 
 def is_set_up(db: Database) -> bool:
     version, owns_entities = db.read("schema_version")
@@ -49,14 +55,24 @@ def set_up(db: Database, agreed: bool) -> None:
     if not is_set_up(db):
         if not agreed:
             _ask(db, bare)
-        db.write("constrain_schema")
-        if not db.schema.mapped:
-            db.write("constrain_entities")
-        db.write("mark_schema", version=schema.VERSION, owns_entities=not db.schema.mapped)
+        _add_records(db)
+    elif db.read("schema_version")["version"] < schema.VERSION:  # it lacks only the indexes
+        log.info("Upgrading the graph to format version %d.", schema.VERSION)
+        _add_records(db)
     for label in bare:
         log.info("Indexing %s.%s.", label.label, label.key)
         db.only(label).write("index_key")
         db.write("await_indexes")
+
+
+def _add_records(db: Database) -> None:
+    db.write("constrain_schema")
+    if not db.schema.mapped:
+        db.write("constrain_entities")
+    for index in INDEXES:
+        db.write("index_records", None, index)
+    db.write("await_indexes")
+    db.write("mark_schema", version=schema.VERSION, owns_entities=not db.schema.mapped)
 
 
 def _ask(db: Database, bare: list[schema.Label]) -> None:
@@ -64,7 +80,8 @@ def _ask(db: Database, bare: list[schema.Label]) -> None:
     additions = [
         f"the facts that you load, and {labels} nodes for their ends",
         f"{names.mention} relationships for text, and {names.inferred} ones for its proposals",
-        "one PathkbSchema node with a constraint, and a PathkbRun node for each completion",
+        "PathkbSchema, PathkbRun, PathkbRetired and PathkbVerdict nodes, for its own records",
+        f"a constraint and indexes on those nodes, and indexes on {names.inferred}",
         *([] if names.mapped else ["a uniqueness constraint on Entity.id"]),
         *(f"an index on {label.label}.{label.key}" for label in bare),
     ]

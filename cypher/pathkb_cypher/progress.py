@@ -13,14 +13,17 @@ SECONDS_BETWEEN_REPORTS = 0.5
 
 
 def track(
-    items: Iterable[T], doing: str, total: int | None = None, size: Callable[[T], int] = lambda _: 1
+    items: Iterable[T],
+    doing: str,
+    total: int | None = None,
+    size: Callable[[T], float] = lambda _: 1,
 ) -> Iterator[T]:
     """Yield the items, and report how far along they are: as a share, if the total is known."""
-    done, reported = 0, time.monotonic()
+    done, reported = 0.0, time.monotonic()
     for item in items:
         yield item
         done += size(item)
         if time.monotonic() - reported >= SECONDS_BETWEEN_REPORTS:
             reported = time.monotonic()
-            amount = f"{done / total:.0%}" if total else f"{done:,}"
+            amount = f"{done / total:.0%}" if total else f"{done:,.0f}"
             log.info("%s: %s", doing, amount, extra={"progress": True})

@@ -1,20 +1,21 @@
-"""A completion run: the one writer of inferred edges, and its record in the graph."""
+"""Completion runs: the one writer of inferred edges, their records in the graph, and undo."""
 
 import json
-import re
 import secrets
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-
-import pandas as pd
+from itertools import islice
+from typing import Any
 
 from pathkb_cypher.database import Database
-from pathkb_cypher.progress import track
+from pathkb_cypher.errors import PathkbError
+from pathkb_cypher.progress import log
 from pathkb_cypher.schema import RUN_PREFIX, Schema
-from pathkb_cypher.templates import quote
+from pathkb_cypher.templates import plain
 
 BATCH = 5_000
+COLUMNS = ["head", "relation", "tail", "confidence", "evidence", "via", "steps"]
 
 
 def _new_id() -> str:
@@ -23,16 +24,17 @@ def _new_id() -> str:
 
 @dataclass(frozen=True)
 class Run:
+    """Its scope is the proposals of `relations` between `heads` and `tails`; None means any."""
+
     relations: Sequence[str]
+    heads: Collection[str] | None
+    tails: Collection[str] | None
     settings: Mapping[str, object]
+    reliability: Mapping[str, object]
     id: str = field(default_factory=_new_id)
 
     def listing(self, schema: Schema) -> str:
         """The Cypher that shows this run's edges."""
-
-        def plain(name: str) -> str:
-            return name if re.fullmatch(r"[A-Za-z]\w*", name) else quote(name)
-
         shown = dict.fromkeys([*(x.name for x in schema.labels), *(x.key for x in schema.labels)])
         head, tail = (", ".join(f"{end}.{plain(key)}" for key in shown) for end in "ab")
         return (
@@ -41,16 +43,55 @@ class Run:
             "r.confidence, r.evidence ORDER BY r.confidence DESC"
         )
 
-    def write(self, db: Database, edges: pd.DataFrame) -> None:
-        """Make `edges` the proposals for this run's relations. Earlier ones go last of all."""
-        scope = {"run": self.id, "relations": list(self.relations)}
+    def write(self, db: Database, batches: Iterable[Mapping[str, list[Any]]]) -> dict[str, Any]:
+        """Make these `COLUMNS` the proposals of its scope, and give the run's record."""
+        ends = {"heads": self.heads, "tails": self.tails}
+        given = {end: sorted(ids) for end, ids in ends.items() if ids is not None}
+        record = {
+            "relations": list(self.relations),
+            "settings": json.dumps({**self.settings, **given}),
+            "reliability": json.dumps(self.reliability),
+        }
         with db.sole_writer():
-            db.write("begin_run", settings=json.dumps(self.settings), **scope)
-            columns = edges[["head", "relation", "tail", "confidence", "evidence"]]
-            starts = range(0, len(edges), BATCH)
-            for start in track(starts, "Writing edges", len(starts)):
-                rows = columns[start : start + BATCH].to_dict("records")
-                db.write("write_inferred", run=self.id, rows=rows)
-            while db.write("retire_inferred", limit=BATCH, **scope).relationships_deleted:
-                pass
-            db.write("finish_run", run=self.id, written=len(edges))
+            db.write("begin_run", run=self.id, record=record)
+            for number, columns in enumerate(batches, 1):
+                db.write("write_inferred", run=self.id, batch=number, **columns)
+            self._retire_the_rest(db)
+            db.write("mark_run", run=self.id, state="finished")
+            return read_runs(db)[0]
+
+    def _retire_the_rest(self, db: Database) -> None:
+        stale = (
+            row.data()
+            for row in db.stream("stale_inferred", run=self.id, relations=list(self.relations))
+            if (self.heads is None or row["head"] in self.heads)
+            and (self.tails is None or row["tail"] in self.tails)
+        )
+        while rows := list(islice(stale, BATCH)):
+            db.write("retire_inferred", run=self.id, rows=rows)
+
+
+def read_runs(db: Database) -> list[dict[str, Any]]:
+    """The newest first."""
+    return [
+        row.data() | {key: json.loads(row[key] or "{}") for key in ("settings", "reliability")}
+        for row in db.stream("runs")
+    ]
+
+
+def undo(db: Database) -> dict[str, Any]:
+    """Take back the newest run that still stands. If cut short, calling it again ends it."""
+    with db.sole_writer():
+        record = next((run for run in read_runs(db) if run["state"] != "undone"), None)
+        if record is None:
+            raise PathkbError("There is no run to undo.")
+        if record["retired"] is None:
+            log.warning("This run, from before pathkb 0.3, kept no copy of what it replaced.")
+        run, removed, restored = record["run"], 0, 0
+        db.write("mark_run", run=run, state="undoing")
+        while count := db.write("remove_inferred", run=run, limit=BATCH).relationships_deleted:
+            removed += count
+        while (counts := db.write("restore_inferred", run=run, limit=BATCH)).nodes_deleted:
+            restored += counts.relationships_created
+        db.write("mark_run", run=run, state="undone")
+    return {"run": run, "removed": removed, "restored": restored}

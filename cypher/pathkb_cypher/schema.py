@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-VERSION = 1
+VERSION = 2
 RUN_PREFIX = "pathkb-"  # marks the inferred edges that are ours
 
 

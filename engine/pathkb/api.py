@@ -6,6 +6,7 @@ Methods import the engine when they are called, so that `load` and `query` never
 import contextlib
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -13,29 +14,51 @@ import neo4j
 import pandas as pd
 
 from pathkb import defaults
-from pathkb.graph.edges import NO_FACTS, NO_PAIRS, concat
-from pathkb.graph.stored import find_entity
+from pathkb.flow.given import Given
+from pathkb.flow.review import STORED, Selection, read_verdicts
+from pathkb.graph.edges import FACT, concat
+from pathkb.graph.stored import check_relations, read_names, read_relations
+from pathkb.output.export import check_out, write_edges
+from pathkb.output.spool import as_frame
 from pathkb.settings import DEFAULT, PATH_FILES, Settings, checked
-from pathkb.typing import Facts, File, Labelled, WalkerName
+from pathkb.typing import File, WalkerName
 from pathkb.workspace import Workspace
+from pathkb_cypher import verdicts
 from pathkb_cypher.adhoc import run_query
 from pathkb_cypher.config import FILE, config_text, read_config
 from pathkb_cypher.connection import configured_address
 from pathkb_cypher.errors import PathkbError
 from pathkb_cypher.propose import propose_schema
+from pathkb_cypher.run import read_runs, undo
 from pathkb_cypher.schema import Schema
 from pathkb_cypher.session import Session
+from pathkb_cypher.verdicts import Rows, Verdict
 from pathkb_loaders import ingest
 from pathkb_loaders.inputs import Inputs, sources
 from pathkb_loaders.readers.path_files import relation_folders
-from pathkb_loaders.records import FACTS, MENTIONS, NAMES, PAIRS, Kind
+from pathkb_loaders.records import FACTS, MENTIONS, NAMES
 from pathkb_loaders.source import Options
 from pathkb_loaders.summary import LoadSummary
 
 if TYPE_CHECKING:
+    import networkx as nx
+
     from pathkb.flow.complete import Completion
     from pathkb.flow.point import PointQueries
     from pathkb.flow.train import Trainer
+
+
+RUN = [
+    "run",
+    "state",
+    "started",
+    "finished",
+    "written",
+    "retired",
+    "model",
+    "relations",
+    "settings",
+]
 
 
 class KnowledgeBase:
@@ -60,7 +83,7 @@ class KnowledgeBase:
         server = driver or configured_address(Path(env_file) if env_file else None)
         schema = read_config(self._config) if self._config.exists() else Schema()
         self._session = Session(server or self._workspace.local_server, database, schema, yes)
-        self._points: PointQueries | None = None
+        self._given = Given(self._workspace, self._session)
         weakref.finalize(self, self._session.close)
 
     def __enter__(self) -> Self:
@@ -71,7 +94,7 @@ class KnowledgeBase:
 
     def close(self) -> None:
         """Let go of the server. The local one stops unless something else is using it."""
-        self._points = None
+        vars(self).pop("_points", None)
         self._session.close()
 
     def init(self) -> Schema:
@@ -133,7 +156,7 @@ class KnowledgeBase:
         """Export the training paths of these relations, or of all, to the folder `out`."""
         from pathkb.flow.job import Job
 
-        given, held_out = checked(settings, [DEFAULT]), self._facts(valid)
+        given, held_out = checked(settings, [DEFAULT]), self._given.facts(valid)
         job = Job(self._session.graph(), _several(relations), walker, held_out)
         dataset = job.publish(Path(out), job.manifest(DEFAULT, given, seed or 0))
         counts = {"queries": sum(dataset.queries), "path_types": len(dataset.trie)}
@@ -164,7 +187,7 @@ class KnowledgeBase:
             from pathkb.flow.job import Job
 
             if paths is None:
-                held_out, told = self._facts(valid), self._pairs(pairs)
+                held_out, told = self._given.facts(valid), self._given.pairs(pairs)
                 taught = told["relation"].unique().tolist()
                 job = Job(
                     self._session.graph(), _several(relations), walker, held_out, taught=taught
@@ -183,9 +206,16 @@ class KnowledgeBase:
         self,
         relations: str | Sequence[str] = (),
         *,
-        min_confidence: float = defaults.MIN_CONFIDENCE,
+        head: str | Sequence[str] = (),
+        tail: str | Sequence[str] = (),
+        head_file: Inputs | None = None,
+        tail_file: Inputs | None = None,
+        top: int | None = None,
+        exclude_relations: str | Sequence[str] = (),
+        min_confidence: float | None = None,
         missing: float | None = None,
         dry_run: bool = False,
+        out: File | None = None,
         method: str | None = None,
         model: File | None = None,
         walker: WalkerName = "auto",
@@ -194,18 +224,29 @@ class KnowledgeBase:
         **settings: Unpack[Settings],
     ) -> "Completion":
         """Infer missing facts of these relations, or of all, and write them as INFERRED edges."""
-        _require(0 <= min_confidence <= 1, "--min-confidence must be between 0 and 1.")
-        _check_missing(missing)
+        least = defaults.threshold(min_confidence, top)
+        _check_numbers(least, top, missing)
+        wanted, excluded = _several(relations), _several(exclude_relations)
+        _require(
+            not set(wanted) & set(excluded), "A relation that is excluded cannot be completed."
+        )
+        destination = check_out(Path(out)) if out else not dry_run
         (method,), taught = _methods(method or (), model, settings)
         with self._trainer([method], device, seed, settings) as trainer:
             from pathkb.flow.complete import complete
             from pathkb.flow.job import Job
+            from pathkb.infer.inference import Scope
 
-            db = self._session.graph() if dry_run else self._session.writable_graph()
-            job = Job(db, _several(relations), walker, taught=taught)
+            db = self._session.writable_graph() if destination is True else self._session.graph()
+            check_relations(excluded, read_relations(db))
+            heads = self._given.entities(_several(head), head_file, wanted, 0)
+            tails = self._given.entities(_several(tail), tail_file, wanted, 1)
+            job = Job(db, wanted, walker, taught=taught, excluded=excluded)
             folder = Path(model) if model else trainer.trained_as(trainer.manifest(job, method))
             folder = folder or trainer.from_graph(job, method)
-            return complete(job, folder, min_confidence, missing, dry_run)
+            scope = Scope(job.relations, least, top, heads, tails)
+            self._workspace.create()
+            return complete(job, folder, scope, missing, destination, self._workspace.root)
 
     def predict(
         self,
@@ -222,18 +263,65 @@ class KnowledgeBase:
         seed: int | None = None,
     ) -> pd.DataFrame:
         """The best answers that are not yet facts, for a head or a tail given by id or name."""
-        _require((head is None) != (tail is None), "Give either --head or --tail.")
-        _require(top > 0, "--top must be at least 1.")
-        _check_missing(missing)
-        with self._trainer(_methods(method or (), model, {})[0], device, seed, {}) as trainer:
-            from pathkb.flow.point import PointQueries
+        from pathkb.flow.point import predict
+        from pathkb.infer.inference import Scope
 
-            db = self._session.graph()
-            labels = db.schema.ends(relation)[head is None]
-            question = (find_entity(db, head or tail or "", labels), relation, head is None)
-            folder = Path(model) if model else trainer.covering(db, relation, method, walker)
-            self._points = self._points or PointQueries()
-            return self._points.predict(db, folder, walker, question, top, missing)
+        _require((head is None) != (tail is None), "Give either --head or --tail.")
+        _check_numbers(top=top, missing=missing)
+        heads = self._given.entities([] if head is None else [head], None, [relation], 0)
+        tails = self._given.entities([] if tail is None else [tail], None, [relation], 1)
+        with self._asking([relation], method, model, walker, device, seed) as folder:
+            inference = self._points.inference(
+                self._session.db, folder, [relation], 1, walker, missing
+            )
+            return predict(inference, Scope([relation], 0, top, heads, tails))
+
+    def score(
+        self,
+        triples: Inputs,
+        *,
+        missing: float | None = None,
+        method: str | None = None,
+        model: File | None = None,
+        walker: WalkerName = "auto",
+        device: str = "auto",
+        seed: int | None = None,
+    ) -> pd.DataFrame:
+        """A score and a confidence for each of these triples, in their order."""
+        from pathkb.flow.point import score
+
+        _check_numbers(missing=missing)
+        rows = self._given.resolved(self._given.records(triples, FACTS), lenient=True)
+        relations = rows["relation"][rows["note"].isna()].unique().tolist()
+        _require(bool(relations), f"No triple can be scored. {rows['place'][0]}{rows['note'][0]}.")
+        with self._asking(relations, method, model, walker, device, seed) as folder:
+            db = self._session.db
+            return score(
+                self._points.inference(db, folder, relations, len(rows), walker, missing), rows
+            )
+
+    def explain(
+        self,
+        head: str,
+        relation: str,
+        tail: str,
+        *,
+        missing: float | None = None,
+        method: str | None = None,
+        model: File | None = None,
+        walker: WalkerName = "auto",
+        device: str = "auto",
+        seed: int | None = None,
+    ) -> dict[str, Any]:
+        """What speaks for any triple, what the graph says of it, and the Cypher that draws it."""
+        from pathkb.flow.point import explain
+
+        _check_numbers(missing=missing)
+        triple, db = self._given.triple(head, relation, tail), self._session.db
+        with self._asking([relation], method, model, walker, device, seed) as folder:
+            return explain(
+                self._points.inference(db, folder, [relation], 1, walker, missing), db, triple
+            )
 
     def rules(
         self,
@@ -247,13 +335,103 @@ class KnowledgeBase:
         seed: int | None = None,
     ) -> pd.DataFrame:
         """The relation's most predictive path types: those seen in training, then unseen ones."""
-        _require(top > 0, "--top must be at least 1.")
-        with self._trainer(_methods(method or (), model, {})[0], device, seed, {}) as trainer:
-            from pathkb.flow.rules import rules
+        from pathkb.flow.rules import rules
 
-            db = self._session.graph()
-            folder = Path(model) if model else trainer.covering(db, relation, method, walker)
-            return rules(db, folder, relation, walker, top)
+        _check_numbers(top=top)
+        with self._asking([relation], method, model, walker, device, seed) as folder:
+            return rules(self._session.db, folder, relation, walker, top)
+
+    def inferred(
+        self,
+        relations: str | Sequence[str] = (),
+        *,
+        entity: str | None = None,
+        min_confidence: float = 0,
+        run: str | None = None,
+        top: int | None = None,
+    ) -> pd.DataFrame:
+        """The proposals in the graph, the most confident first. `entity` may be at either end."""
+        selection = _selection(relations, entity, min_confidence, run, top)
+        return as_frame(selection.batches(self._session.graph()), STORED)
+
+    def export(
+        self,
+        out: File,
+        relations: str | Sequence[str] = (),
+        *,
+        entity: str | None = None,
+        min_confidence: float = 0,
+        run: str | None = None,
+        top: int | None = None,
+    ) -> int:
+        """Write what `inferred` gives to a .csv, .parquet, .nt or .graphml file, and count it."""
+        selection, path = (
+            _selection(relations, entity, min_confidence, run, top),
+            check_out(Path(out)),
+        )
+        return write_edges(path, selection.batches(self._session.graph()), STORED)
+
+    def report(
+        self,
+        out: File = defaults.REPORT,
+        relations: str | Sequence[str] = (),
+        *,
+        entity: str | None = None,
+        min_confidence: float = 0,
+        run: str | None = None,
+        top: int | None = None,
+    ) -> int:
+        """Write a self-contained HTML page about what `inferred` gives, and count its edges."""
+        from pathkb.flow.report import report
+
+        selection = _selection(relations, entity, min_confidence, run, top)
+        _require(
+            Path(out).suffix.lower() in (".html", ".htm"), f"The name of {out} must end in .html."
+        )
+        return report(self._session.graph(), selection, Path(out))
+
+    def evidence_graph(self, edge: "Mapping[str, Any] | pd.Series[Any]") -> "nx.MultiDiGraph[str]":
+        """An edge with the paths that speak for it. `edge` is a row of edges, or an explanation."""
+        from pathkb.output.network import evidence_graph
+
+        row = {str(key): value for key, value in edge.items()}
+        ids = [row["head"], row["tail"], *row["via"]]
+        return evidence_graph(row, read_names(self._session.graph(), ids))
+
+    def accept(
+        self, *triple: str, file: Inputs | None = None, why: str | None = None
+    ) -> dict[str, int]:
+        """Make a fact of a head, relation and tail, or of the rows that `file` marks so."""
+        rows = self._judged(triple, file, "accepted", why)
+        return verdicts.give(self._session.writable_graph(), "accepted", rows)
+
+    def reject(
+        self, *triple: str, file: Inputs | None = None, why: str | None = None
+    ) -> dict[str, int]:
+        """Remove a proposal, or those that `file` marks so, and never propose it again."""
+        rows = self._judged(triple, file, "rejected", why)
+        return verdicts.give(self._session.writable_graph(), "rejected", rows)
+
+    def revoke(self, *triple: str, file: Inputs | None = None) -> dict[str, int]:
+        """Take back the verdict on a triple, or on those of `file`."""
+        rows = self._judged(triple, file, None, None)
+        return verdicts.revoke(self._session.writable_graph(), rows)
+
+    def verdicts(self) -> pd.DataFrame:
+        """The accepted and rejected triples, the newest first."""
+        return read_verdicts(self._session.graph())
+
+    def runs(self) -> pd.DataFrame:
+        """The completion runs, the newest first."""
+        runs = [
+            run | {"model": run["settings"].get("model")}
+            for run in read_runs(self._session.graph())
+        ]
+        return pd.DataFrame(runs, columns=RUN, dtype=object)
+
+    def undo(self) -> dict[str, Any]:
+        """Take back the newest run that still stands, and restore what was there before it."""
+        return undo(self._session.writable_graph())
 
     def evaluate(
         self,
@@ -287,9 +465,13 @@ class KnowledgeBase:
             if paths is not None:
                 _require(valid is None and train_pairs is None, "--paths has its own pairs.")
                 return evaluation.on_path_files(Path(paths), wanted)
-            facts, judged, told = self._facts(test), self._pairs(pairs), self._pairs(train_pairs)
+            facts, judged, told = (
+                self._given.facts(test),
+                self._given.pairs(pairs),
+                self._given.pairs(train_pairs),
+            )
             taught += told["relation"].unique().tolist()
-            held_out = self._facts(valid), concat([facts, judged])
+            held_out = self._given.facts(valid), concat([facts, judged])
             job = Job(self._session.graph(), wanted, walker, *held_out, taught)
             return evaluation.on_graph(job, wanted, facts, judged, told)
 
@@ -304,16 +486,43 @@ class KnowledgeBase:
         with one_thread():
             yield Trainer(self._workspace, choose_device(device), seed, given)
 
-    def _facts(self, given: Inputs | None) -> Facts:
-        return NO_FACTS if given is None else concat([self._read(given, FACTS)])
+    @contextlib.contextmanager
+    def _asking(
+        self,
+        relations: Sequence[str],
+        method: str | None,
+        model: File | None,
+        walker: WalkerName,
+        device: str,
+        seed: int | None,
+    ) -> Iterator[Path]:
+        """`model`, else the newest one for the relations, else a new one."""
+        with self._trainer(_methods(method or (), model, {})[0], device, seed, {}) as trainer:
+            db = self._session.graph()
+            yield Path(model) if model else trainer.covering(db, relations, method, walker)
 
-    def _pairs(self, given: Inputs | None) -> Labelled:
-        return NO_PAIRS if given is None else self._read(given, PAIRS).drop_duplicates()
+    @cached_property
+    def _points(self) -> "PointQueries":
+        from pathkb.flow.point import PointQueries
 
-    def _read(self, given: Inputs, kind: Kind) -> pd.DataFrame:
-        with self._workspace.scratch() as scratch:
-            inputs = list(sources(given, kind, Options(), scratch))
-            return ingest.read_records(inputs, kind, self._session)
+        return PointQueries()
+
+    def _judged(
+        self, triple: Sequence[str], file: Inputs | None, verdict: Verdict | None, why: str | None
+    ) -> Rows:
+        _require(
+            len(triple) == (3 if file is None else 0),
+            "Give a head, a relation and a tail, or a file.",
+        )
+        rows = (
+            self._given.triple(*triple).assign(why="")
+            if file is None
+            else self._given.reviewed(file, verdict)
+        )
+        return [
+            row | {"why": row["why"] or why}
+            for row in rows[[*FACT, "place", "why"]].to_dict("records")
+        ]
 
 
 def _methods(
@@ -333,7 +542,20 @@ def _methods(
     return [manifest.method], list(manifest.relations)
 
 
-def _check_missing(missing: float | None) -> None:
+def _selection(
+    relations: str | Sequence[str],
+    entity: str | None,
+    least: float,
+    run: str | None,
+    top: int | None,
+) -> Selection:
+    _check_numbers(least, top)
+    return Selection(_several(relations), entity, least, run, top)
+
+
+def _check_numbers(least: float = 0, top: int | None = None, missing: float | None = None) -> None:
+    _require(0 <= least <= 1, "--min-confidence must be between 0 and 1.")
+    _require(top is None or top > 0, "--top must be at least 1.")
     _require(missing is None or 0 < missing < float("inf"), "--missing must be above 0.")
 
 

@@ -8,6 +8,8 @@ import pandas as pd
 
 from pathkb.typing import Array, Floats, Ints
 
+BATCH = 128  # queries that are walked and scored together
+
 
 def text_hash(texts: Iterable[str]) -> Array:
     return pd.util.hash_array(np.asarray(texts, dtype=object), categorize=False)
@@ -78,6 +80,11 @@ def best_within(group: Ints, key: Floats, count: int) -> Ints:
 def groups(table: pd.DataFrame, column: str) -> Iterator[tuple[int, pd.DataFrame]]:
     """The rows for each value of an integer column, in its order."""
     return ((int(rows[column].iloc[0]), rows) for _, rows in table.groupby(column))
+
+
+def batches_by(table: pd.DataFrame, column: str) -> Iterator[pd.DataFrame]:
+    """The rows for `BATCH` values of a column at a time."""
+    return (rows for _, rows in table.groupby(pd.factorize(table[column])[0] // BATCH))
 
 
 def chunks(values: Array, size: int) -> list[Array]:

@@ -1,4 +1,4 @@
-"""Folders that are whole or absent, each described by a JSON file with a format version."""
+"""Files and folders that are whole or absent, and JSON files with a format version."""
 
 import contextlib
 import json
@@ -14,15 +14,22 @@ from pathkb_cypher.errors import PathkbError, check_format
 @contextlib.contextmanager
 def atomic_folder(final: Path) -> Iterator[Path]:
     """A folder to fill, which then takes the place of `final`."""
+    with atomic_file(final) as draft:
+        draft.mkdir()
+        yield draft
+        if final.exists():
+            final.resolve().rename(draft.with_name("old"))
+
+
+@contextlib.contextmanager
+def atomic_file(final: Path) -> Iterator[Path]:
+    """A path to write, which then takes the place of `final`."""
     final = final.resolve()
     final.parent.mkdir(parents=True, exist_ok=True)
     holder = Path(tempfile.mkdtemp(prefix=".unfinished-", dir=final.parent))
     try:
-        (holder / "new").mkdir()
         yield holder / "new"
-        if final.exists():
-            final.rename(holder / "old")
-        (holder / "new").rename(final)
+        (holder / "new").replace(final)
     finally:
         shutil.rmtree(holder, ignore_errors=True)
 

@@ -47,6 +47,10 @@ def read(source: Source, kind: Kind) -> Iterator[Batch]:
     return READERS[format](source, kind)
 
 
+def is_columnar(source: Source) -> bool:
+    return not isinstance(source.content, Path) or _detect(source) == "parquet"
+
+
 def _detect(source: Source) -> str:
     suffixes = [suffix.lower() for suffix in source.path.suffixes]
     if ".parquet" in suffixes or _starts_with(source.path, b"PAR1\x15"):

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-import pandas as pd
 import pyarrow as pa
 
 from pathkb_cypher.errors import PathkbError
@@ -17,9 +16,7 @@ from pathkb_loaders.readers.sentences import UNLINKED
 from pathkb_loaders.records import (
     BATCH_ROWS,
     EXTRACTIONS,
-    LABELS,
     NAMES,
-    PAIRS,
     Batch,
     Kind,
     checked,
@@ -40,7 +37,7 @@ def load(
 ) -> LoadSummary:
     """Unless keys or names must be looked up, the server is not needed until the input is good."""
     with staging(scratch) as staged:
-        for file, kind, records in _records(inputs, session, create=not remove):
+        for file, kind, records in checked_records(inputs, session, create=not remove):
             staged.add(file, kind, records)
         staged.merge(_stored_names(session))
         summary = _summary(staged, [source for _, source in inputs], bad_lines)
@@ -54,19 +51,7 @@ def load(
     return summary
 
 
-def read_records(inputs: Inputs, wanted: Kind, session: Session) -> pd.DataFrame:
-    """Facts or pairs in memory, with the ids that the graph has: for validation and testing."""
-    batches = _records(inputs, session, create=False)
-    tables = [records for _, kind, records in batches if kind is wanted and len(records)]
-    if not tables:
-        raise PathkbError(f"{inputs[0][1] if inputs else 'The input'} holds no {wanted.table}.")
-    rows = pd.concat([pd.DataFrame(table.to_pandas()) for table in tables], ignore_index=True)
-    if wanted is PAIRS:
-        rows["label"] = rows["label"].str.lower().map(LABELS).astype(bool)
-    return rows[list(wanted.columns)]
-
-
-def _records(inputs: Inputs, session: Session, create: bool) -> Iterator[tuple[int, *Batch]]:
+def checked_records(inputs: Inputs, session: Session, create: bool) -> Iterator[tuple[int, *Batch]]:
     schema = session.schema
     resolver = Resolver(session.graph(), create) if schema.mapped else None
     for file, (wanted, source) in enumerate(inputs):

@@ -4,10 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-import neo4j
-
-from pathkb_cypher.database import Database
-from pathkb_cypher.errors import PathkbError
+from pathkb_cypher.database import Database, check_types
 from pathkb_cypher.progress import track
 from pathkb_loaders.staging import Staging
 from pathkb_loaders.summary import LoadSummary
@@ -23,7 +20,7 @@ def write_batches(staged: Staging, summary: LoadSummary, db: Database) -> None:
         for batch in _batches(staged, "entities"):
             summary.new_entities += db.write("load_entities", **batch).nodes_created
         for batch in _small_first(_batches(staged, "facts")):
-            summary.new_facts += db.write("load_facts", _check_types, **batch).relationships_created
+            summary.new_facts += db.write("load_facts", check_types, **batch).relationships_created
         for batch in _batches(staged, "mentions"):
             summary.new_mentions += db.write("load_mentions", **batch).relationships_created
         for batch in _batches(staged, "names"):
@@ -50,11 +47,3 @@ def _small_first(batches: Iterator[Columns]) -> Iterator[Columns]:
         yield {column: values[:100] for column, values in first.items()}
         yield {column: values[100:] for column, values in first.items()}
     yield from batches
-
-
-def _check_types(row: neo4j.Record) -> None:
-    if row["mistyped"]:  # neo4j/neo4j#13597
-        raise PathkbError(
-            "This Neo4j release gives new relationships the wrong type, so they were not kept. "
-            "Upgrade it to its latest patch."
-        )

@@ -48,6 +48,28 @@ def test_the_whole_flow(run, write, world, tmp_path, own_server):
     assert not any(password in file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
 
 
+def test_a_curators_round(run, loaded, complete, model, write, world, tmp_path):
+    loaded.load(names=write([("p10", "[red]\x1b[2J")]))
+    fact, asking = world.held_out[1], ("--model", model, "--walker", "cypher")
+    shown = run("complete", "--head", "p10", "--top", 2, "--dry-run", *asking)
+    assert re.search(
+        r"would write 2 edges.*\d+% expected +citizen of\n.*No edges for \w+: ", shown, re.S
+    )
+    first = complete("citizen of").run
+    assert "[red]\\x1b[2J -citizen of-> " in run("inferred", "--entity", "p10")
+    assert "MATCH p = (:Entity {id: 'p10'})-[:`born in`]->" in run("explain", *fact, *asking)
+    scored = run("score", write([fact, ("nobody", *fact[1:])]), "--json", *asking)
+    assert (scored[0]["confidence"] > 0.5, scored[1]["score"]) == (True, None)
+    assert run("accept", *fact, "--why", "sure") == "Accepted 1 triple (1 had been proposed).\n"
+    assert run("reject", write([fact]), "--json")["reversed"] == 1
+    assert re.search(r"rejected +p10 +citizen of", run("verdicts"))
+    assert "restored 1 proposal" in run("revoke", *fact)
+    assert run("export", "--out", "edges.nt", "--json")["edges"] == 30
+    assert "pathkb-report.html, on 30 edges" in run("report")
+    assert f"Undid {first}: removed 30 edges" in run("undo")
+    assert re.search(rf"{first} +undone +30 +0 +0.5 +default", run("runs"))
+
+
 def test_several_methods_print_one_table(run, kb, write, world):
     kb.load(write(world.known))
     methods = ("--method", "pra", "--method", "random", "--max-path-types", 5)
@@ -88,6 +110,8 @@ def test_stored_text_cannot_steer_the_terminal(run):
         "stats --env-file absent",
         "complete --walker magic",
         "complete --missing 0",
+        "complete --out edges.txt",
+        "accept a b",
         "predict --relation r",
         "train --paths absent",
         "train --method magic",

@@ -11,12 +11,6 @@ RETURN [a.id, r.relation, b.id] AS fact, r.confidence AS confidence, r.evidence 
        r.run AS run ORDER BY fact"""
 
 
-@pytest.fixture
-def loaded(kb, write, world):
-    kb.load(write(world.known), names=write(world.names))
-    return kb
-
-
 def written(kb):
     return {tuple(fact) for fact in kb.query(WRITTEN)["fact"]}
 

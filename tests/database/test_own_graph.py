@@ -77,8 +77,22 @@ def test_completion_in_place_keeps_to_the_labels(mapped, walker):
     )
     assert mapped.query(EVERYTHING).equals(before)
     answers = mapped.predict(head="10", relation="ACTED_IN")
-    assert answers["tail"].tolist() == ["Film:1"]
+    assert answers["tail"][0] == "Film:1"
+    assert answers["tail"].str.startswith("Film:").all()
     assert answers["evidence"][0][0].startswith("Person 10 -WORKS_FOR-> Film studio:1 <-")
+
+
+def test_review_in_place_leaves_the_graph_as_it_was(mapped):
+    before = mapped.query(EVERYTHING)
+    mapped.complete("ACTED_IN", walker="snapshot", effort="fast")
+    mapped.complete("ACTED_IN", head="10", top=1)
+    assert mapped.inferred(entity="Film 1")["head"].tolist() == ["Actor:10"]
+    assert len(mapped.query(mapped.explain("10", "ACTED_IN", "1")["cypher"])) >= 2
+    mapped.accept("10", "ACTED_IN", "1")
+    assert count(mapped, "({personId: 10})-[:ACTED_IN]->(:Film {id: 1})") == 1
+    mapped.revoke("10", "ACTED_IN", "1")
+    assert [mapped.undo()["removed"] for _ in range(2)] == [1, 30]
+    assert mapped.query(EVERYTHING).equals(before)
 
 
 def test_load_finds_the_nodes_that_are_there(mapped, write):

@@ -1,13 +1,18 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
 
 from pathkb.dataset.plan import cut_folds
 from pathkb.graph.edges import NO_FACTS, among
+from pathkb.graph.view import Vocabulary
+from pathkb.models.default.causes import weigh_causes
 from pathkb.models.default.neighbours import neighbour_rules
 from pathkb.models.default.path_rnn import PathRNN
-from pathkb.models.default.ranker import Lists, fit_ranker
+from pathkb.models.default.ranker import Lists, Ranker, fit_ranker
 from pathkb.models.default.vectors import fit_vectors
+from pathkb.models.default.words import Words
 from pathkb.settings import DEFAULT
 from pathkb.walk.trie import ANY, Trie
 from samples import World, frame, graph_of, plan_of, random_facts, walker_of
@@ -51,7 +56,36 @@ def test_neighbour_rules_are_counted_right():
     ends = tuple(walker.entities.codes(np.array(end, object)) for end in zip(*pairs, strict=True))
     expected = [[by_hand(s, ("r1", t)), by_hand(t, ("inverse r1", s))] for s, t in pairs]
     found = neighbour_rules(walker, walker.entities, 2, ends, 1000, 0)
-    assert found == pytest.approx(np.array(expected), abs=1e-5)
+    assert np.stack(found[:2], axis=2) == pytest.approx(np.array(expected), abs=1e-5)
+    for pair, ends in enumerate(pairs):
+        rule = found.strongest(pair)
+        name = "inverse " * (rule.step & 1) + graph.vocabulary.name(rule.step)
+        assert (name, rule.neighbour) in edges[ends[rule.of_target]]
+
+
+def test_a_cause_is_what_the_score_would_lose_without_it():
+    # Three candidates: the first leads by its paths, the second by vectors, the third by a rule.
+    paths, vectors, nothing = np.array([[3, 0, 0], [0, 3, 0], [0, 0, 0]], "f")
+    pool = SimpleNamespace(
+        pairs=SimpleNamespace(query=np.zeros(3, int)),
+        top=np.array([[0, 1, 2, -1]]),
+        tally=SimpleNamespace(total=paths),
+        prior=nothing,
+        by_paths=paths,
+        by_vectors=vectors,
+    )
+    names, x = ["vectors", "rule source"], np.array([[[0, 0], [3, 0], [0, 1], [9, 9]]], "f")
+    ranker = Ranker(2)
+    ranker.skip.data[1] = 1
+    assert weigh_causes(ranker, pool, names, x, np.arange(3)) == pytest.approx(np.eye(4)[[0, 1, 3]])
+    ranker.skip.data[0] = -1  # it cancels the vectors
+    assert not weigh_causes(ranker, pool, names, x, np.array([1])).any()
+
+
+def test_a_phrase_with_no_vector_of_its_own_has_those_of_its_words():
+    words = Words(Vocabulary(("r",), ("born in", "Born->at", "…")), 1)
+    words.vectors.data = torch.tensor([[2.0, 20], [4, 40], [6, 60]])  # born, in, at
+    assert words(torch.zeros(9, 1)).ravel().tolist() == [0, 0, 0, 3, 30, 4, 40, 0, 0]
 
 
 def test_vectors_find_held_out_facts_that_they_never_saw():

@@ -69,12 +69,12 @@ head([words IN [split({{ edge }}.phrase, ' ')] |
 {%- endmacro %}
 
 {# Rows of (step, there): every way to leave `here`. $relations and $phrases number what may be
-   walked. A step is twice that number, plus one against the arrow. Given `types`, only
-   those are read: Neo4j can skip a hub's other edges only if the text names them. #}
+   walked. A step is twice that number, plus one against the arrow. Given a `variant`, only
+   its outgoing and incoming types are read: Neo4j can skip a hub's other edges only if the text names them. #}
 {% macro steps(here) -%}
 CALL ({{ here }}) {
-  {% for inverse in [0, 1] if not types or types[inverse] -%}
-  MATCH ({{ here }}){{ "<" if inverse }}-[edge{{ ":" ~ types[inverse] | map("quote") | join("|") if types }}]-{{ ">" if not inverse }}(there)
+  {% for inverse in [0, 1] if not variant or variant[inverse] -%}
+  MATCH ({{ here }}){{ "<" if inverse }}-[edge{{ ":" ~ variant[inverse] | map("quote") | join("|") if variant }}]-{{ ">" if not inverse }}(there)
   RETURN edge, there, {{ inverse }} AS inverse
   {{ "UNION ALL" if not loop.last }}
   {% endfor %}
@@ -83,4 +83,36 @@ WITH there, inverse + 2 * CASE WHEN {{ is_mention("edge") }}
                                THEN $phrases[{{ short_phrase("edge") }}]
                                ELSE $relations[type(edge)] END AS step
 WHERE step IS NOT NULL
+{%- endmacro %}
+
+{# Matches `edge`, our proposal between two bound nodes. #}
+{% macro proposal(edge, relation) -%}
+(head)-[{{ edge }}:{{ inferred }}]->(tail) WHERE {{ edge }}.relation = {{ relation }} AND {{ is_inferred(edge) }}
+{%- endmacro %}
+
+{# Takes the proposal `old` out of the graph, and keeps it for `undo`. #}
+{% macro retire(old, head, tail) -%}
+CREATE (kept:PathkbRetired)
+SET kept = {{ old }} {.*, head: {{ head }}, tail: {{ tail }}, by: $run}
+DELETE {{ old }}
+{%- endmacro %}
+
+{# Makes a proposal again of the one that the node `kept` holds, unless there is a newer one. #}
+{% macro restore(kept) -%}
+{{ find("head", kept ~ ".head") }}
+{{ find("tail", kept ~ ".tail") }}
+WITH head, tail, {{ kept }}
+WHERE NOT EXISTS { MATCH {{ proposal("newer", kept ~ ".relation") }} }
+CREATE (head)-[back:{{ inferred }}]->(tail)
+SET back = {{ kept }} {.*, head: null, tail: null, by: null, verdict: null, at: null, why: null}
+{%- endmacro %}
+
+{# Takes back the fact that accepting added. If it was loaded since, only the mark goes. #}
+{% macro unaccept(relation) -%}
+MATCH (head)-[fact]->(tail)
+WHERE type(fact) = {{ relation }} AND fact.pathkb_accepted IS NOT NULL
+WITH fact, fact.pathkb_loaded IS NULL AS ours
+REMOVE fact.pathkb_accepted, fact.pathkb_run, fact.pathkb_confidence, fact.pathkb_loaded
+WITH fact WHERE ours
+DELETE fact
 {%- endmacro %}

@@ -1,5 +1,6 @@
-// The entities with this name, in any letter case.
+// The entities with these names, in any letter case. The keys of $names are in lower case.
 MATCH (n:{{ graph.entity }})
-WHERE toLower({{ graph.name("n") }}) = toLower($name) AND {{ graph.id("n") }} IS NOT NULL
-RETURN {{ graph.id("n") }} AS id, {{ graph.name("n") }} = $name AS exact
+WITH n, {{ graph.name("n") }} AS name
+WHERE $names[toLower(name)] AND {{ graph.id("n") }} IS NOT NULL
+RETURN {{ graph.id("n") }} AS id, name
 ORDER BY id

@@ -1,3 +1,3 @@
 SHOW INDEXES YIELD type, name
-WHERE type <> 'LOOKUP' AND NOT name IN ['pathkb_entity', 'pathkb_schema']
+WHERE type <> 'LOOKUP' AND NOT name STARTS WITH 'pathkb_'
 RETURN count(*) AS others

@@ -1,6 +1,5 @@
 """The commands and their options. Imports are late, to keep `--help` quick."""
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Unpack
@@ -10,7 +9,7 @@ from typer import Argument, Option
 
 import pathkb
 from pathkb import defaults
-from pathkb.cli import summaries, text
+from pathkb.cli import review, summaries, text
 from pathkb.cli.options import (
     Device,
     DryRun,
@@ -27,6 +26,7 @@ from pathkb.cli.options import (
     Yes,
     with_settings,
 )
+from pathkb.cli.text import show_result
 from pathkb.settings import Settings
 from pathkb_cypher.progress import log
 
@@ -42,13 +42,6 @@ app = typer.Typer(
 db = typer.Typer(help="Start, inspect or stop the local Neo4j.")
 
 
-def _print(as_json: bool, value: object, lines: Sequence[str]) -> None:
-    if as_json:
-        text.show_json(value)
-    else:
-        text.show(lines)
-
-
 @app.command()
 def demo(seed: Seed = None, json: Json = False) -> None:
     """Run the whole flow on a packaged sample, in a workspace of its own."""
@@ -58,7 +51,7 @@ def demo(seed: Seed = None, json: Json = False) -> None:
     counts = {"written": len(outcome.edges), "right": int(outcome.edges["right"].sum())}
     edges = summaries.records(outcome.edges)
     value = {"facts": outcome.facts, "hidden": outcome.hidden, **counts, "edges": edges}
-    _print(json, value, summaries.demonstrated(outcome))
+    show_result(json, value, summaries.demonstrated(outcome))
 
 
 @app.command()
@@ -99,7 +92,7 @@ def load(
             dry_run=dry_run,
             remove=bool(remove),
         )
-    _print(json, asdict(summary), summaries.loaded(summary))
+    show_result(json, asdict(summary), summaries.loaded(summary))
 
 
 @app.command()
@@ -109,7 +102,7 @@ def init(env_file: EnvFile = None, json: Json = False) -> None:
         schema = kb.init()
     written = Path("pathkb.toml").read_text(encoding="utf-8").splitlines()
     log.info("Wrote pathkb.toml, which every command in this folder now follows.")
-    _print(json, asdict(schema), written)
+    show_result(json, asdict(schema), written)
 
 
 @app.command()
@@ -117,16 +110,33 @@ def stats(env_file: EnvFile = None, json: Json = False) -> None:
     """Count entities, relations, facts, mentions and inferred edges."""
     with pathkb.KnowledgeBase(env_file=env_file) as kb:
         counts = kb.stats()
-    _print(json, counts, text.fields({name: f"{count:,}" for name, count in counts.items()}))
+    show_result(json, counts, text.fields({name: f"{count:,}" for name, count in counts.items()}))
 
 
 @app.command()
 @with_settings
 def complete(
     relations: Relations = None,
+    head: Annotated[
+        list[str] | None, Option(help="Only this head, by id or name. Repeatable.")
+    ] = None,
+    tail: Annotated[
+        list[str] | None, Option(help="Only this tail, by id or name. Repeatable.")
+    ] = None,
+    head_file: Annotated[Path | None, Option(help="Heads, one on each line.")] = None,
+    tail_file: Annotated[Path | None, Option(help="Tails, one on each line.")] = None,
+    top: Annotated[
+        int | None, Option(help="Each entity's best so many, whatever their confidence.")
+    ] = None,
+    exclude_relation: Annotated[
+        list[str] | None, Option(help="Keep it out of the walks. Repeatable.")
+    ] = None,
     min_confidence: Annotated[
-        float, Option(help="Write no edge below this.")
-    ] = defaults.MIN_CONFIDENCE,
+        float | None, Option(help=f"Write no edge below this. Default: {defaults.MIN_CONFIDENCE}.")
+    ] = None,
+    out: Annotated[
+        Path | None, Option(help="Write to this .csv, .parquet, .nt or .graphml file instead.")
+    ] = None,
     missing: Missing = None,
     dry_run: DryRun = False,
     method: Method = None,
@@ -143,6 +153,13 @@ def complete(
     with pathkb.KnowledgeBase(env_file=env_file, yes=yes) as kb:
         result = kb.complete(
             relations or (),
+            head=head or (),
+            tail=tail or (),
+            head_file=head_file,
+            tail_file=tail_file,
+            top=top,
+            exclude_relations=exclude_relation or (),
+            out=out,
             min_confidence=min_confidence,
             missing=missing,
             dry_run=dry_run,
@@ -153,9 +170,11 @@ def complete(
             seed=seed,
             **settings,
         )
-    value = {key: getattr(result, key) for key in ("run", "written", "walker", "model")}
-    value |= {"passed": len(result.edges), "best": summaries.records(result.best)}
-    _print(json, value, summaries.completed(result, min_confidence))
+    keys = ("run", "written", "walker", "model", "passed", "retired", "out")
+    tables = ("relations", "best", *["edges"] * (json and dry_run and not out))
+    value = {key: getattr(result, key) for key in keys}
+    value |= {key: summaries.records(getattr(result, key)) for key in tables}
+    show_result(json, value, summaries.completed(result, defaults.threshold(min_confidence, top)))
 
 
 @app.command()
@@ -188,7 +207,65 @@ def predict(
             seed=seed,
         )
     rows = summaries.records(answers)
-    _print(json, rows, text.edges(rows) or ["No path speaks for an answer that is not yet a fact."])
+    show_result(json, rows, text.edges(rows) or ["There is no answer that is not yet a fact."])
+
+
+@app.command()
+def score(
+    file: Annotated[str, Argument(help="Triples, by id or name; - for stdin.")],
+    missing: Missing = None,
+    method: Method = None,
+    model: Model = None,
+    walker: Walker = "auto",
+    device: Device = "auto",
+    seed: Seed = None,
+    env_file: EnvFile = None,
+    json: Json = False,
+) -> None:
+    """Give a score and a confidence to each triple of a file."""
+    with pathkb.KnowledgeBase(env_file=env_file) as kb:
+        rows = summaries.records(
+            kb.score(
+                file,
+                missing=missing,
+                method=method,
+                model=model,
+                walker=walker,
+                device=device,
+                seed=seed,
+            )
+        )
+    show_result(json, rows, summaries.scored(rows))
+
+
+@app.command()
+def explain(
+    head: Annotated[str, Argument(help="An id or name.")],
+    relation: str,
+    tail: Annotated[str, Argument(help="An id or name.")],
+    missing: Missing = None,
+    method: Method = None,
+    model: Model = None,
+    walker: Walker = "auto",
+    device: Device = "auto",
+    seed: Seed = None,
+    env_file: EnvFile = None,
+    json: Json = False,
+) -> None:
+    """Say what speaks for any triple, with the Cypher that draws it."""
+    with pathkb.KnowledgeBase(env_file=env_file) as kb:
+        found = kb.explain(
+            head,
+            relation,
+            tail,
+            missing=missing,
+            method=method,
+            model=model,
+            walker=walker,
+            device=device,
+            seed=seed,
+        )
+    show_result(json, found, summaries.explained(found))
 
 
 @app.command()
@@ -209,7 +286,7 @@ def rules(
             relation, top=top, method=method, model=model, walker=walker, device=device, seed=seed
         )
     rows = summaries.records(found)
-    _print(json, rows, summaries.ruled(rows))
+    show_result(json, rows, summaries.ruled(rows))
 
 
 @app.command()
@@ -227,7 +304,7 @@ def paths(
     """Export training paths to Parquet."""
     with pathkb.KnowledgeBase(env_file=env_file) as kb:
         summary = kb.paths(out, relations or (), valid=valid, walker=walker, seed=seed, **settings)
-    _print(json, summary, text.fields(summary))
+    show_result(json, summary, text.fields(summary))
 
 
 @app.command()
@@ -260,7 +337,7 @@ def train(
             seed=seed,
             **settings,
         )
-    _print(json, {"model": folder}, [f"The model is in {folder}"])
+    show_result(json, {"model": folder}, [f"The model is in {folder}"])
 
 
 @app.command()
@@ -297,7 +374,7 @@ def evaluate(
             seed=seed,
             **settings,
         )
-    _print(json, figures, summaries.evaluated(figures))
+    show_result(json, figures, summaries.evaluated(figures))
 
 
 @app.command()
@@ -311,9 +388,10 @@ def query(
     with pathkb.KnowledgeBase(env_file=env_file) as kb:
         frame = kb.query(cypher, write=write)
     rows = summaries.records(frame)
-    _print(json, rows, text.table(frame.columns.tolist(), rows) if rows else ["No rows."])
+    show_result(json, rows, text.table(frame.columns.tolist(), rows) if rows else ["No rows."])
 
 
+app.add_typer(review.app)
 app.add_typer(db, name="db")
 
 
@@ -328,7 +406,7 @@ def start(json: Json = False) -> None:
 def status(json: Json = False) -> None:
     """Say whether the local Neo4j runs, and how to connect."""
     state = _server().status()
-    _print(
+    show_result(
         json, state, text.fields(state) if state["running"] else ["The local Neo4j is not running."]
     )
 

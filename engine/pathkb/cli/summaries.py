@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from pathkb import Completion, LoadSummary
     from pathkb.demo.run import Outcome
 
+FEW_EDGES = 50  # a dry run shows up to so many in full
+
 
 def records(frame: "pd.DataFrame") -> list[dict[Any, Any]]:
     return frame.to_dict("records")
@@ -49,24 +51,126 @@ def loaded(summary: "LoadSummary") -> list[str]:
 
 
 def completed(result: "Completion", threshold: float) -> list[str]:
-    best, count = text.edges(records(result.best)), len(result.edges)
-    if not count:
+    by_relation = _completed_relations(records(result.relations))
+    if not result.passed:
+        best = text.edges(records(result.best))
         nothing = f"No candidate reached a confidence of {threshold}, so no edge was written."
-        return [nothing, *(["The best candidates:", "", *best] if best else [])]
-    best = text.edges(records(result.edges.head()))
-    edges = f"{count:,} edge{'s' * (count > 1)} with a confidence of at least {threshold}"
-    if result.run is None:
-        return [f"Dry run: would write {edges}. The best:", "", *best]
-    cypher = result.cypher or ""
-    argument = shlex.quote(cypher) if re.search(r'[`$"\\!]', cypher) else f'"{cypher}"'
-    return [
-        f"Wrote {edges}. The best:",
-        "",
-        *best,
-        "",
-        "To list them all:",
-        f"  pathkb query {argument}",
+        lines = [nothing, "", *by_relation, *(["", "The best candidates:", *best] if best else [])]
+        return lines + _retired(result)
+    count = result.passed if result.run is None else result.written
+    edges = text.counted(count, "edge") + f" with a confidence of at least {threshold}" * (
+        threshold > 0
+    )
+    done = f"Wrote {edges}{f' to {result.out}' if result.out else ''}."
+    stays_here = not (result.run or result.out)
+    whole = result.passed <= (FEW_EDGES if stays_here else len(result.best))
+    lines = [f"Dry run: would write {edges}." if stays_here else done, "", *by_relation, ""]
+    lines += [] if whole else ["The best:"]
+    lines += text.edges(records(result.edges if whole else result.best))
+    if result.cypher:
+        cypher = result.cypher
+        argument = shlex.quote(cypher) if re.search(r'[`$"\\!]', cypher) else f'"{cypher}"'
+        lines += [
+            "",
+            *_retired(result),
+            "`pathkb report` draws this run, and `pathkb undo` takes it back.",
+        ]
+        lines += ["To list its edges: `pathkb inferred`, or", f"  pathkb query {argument}"]
+    elif stays_here and not whole:
+        lines += ["", "For all of them, add --out FILE.csv or --json."]
+    return lines
+
+
+def _completed_relations(rows: list[dict[Any, Any]]) -> list[str]:
+    written = [
+        row | {"edges": f"{row['edges']:,}", "precision": f"{row['precision']:.0%} expected"}
+        for row in rows
+        if row["edges"]
     ]
+    lines = text.table(["edges", "precision", "relation"], written, wide=True) if written else []
+    return lines + [
+        f"No edges for {row['relation']}: {row['why']}." for row in rows if not row["edges"]
+    ]
+
+
+def _retired(result: "Completion") -> list[str]:
+    retired = text.counted(result.retired, "earlier proposal")
+    return [f"It retired {retired}, which it did not propose again."] * bool(result.retired)
+
+
+def scored(rows: list[dict[Any, Any]]) -> list[str]:
+    def shown(row: dict[Any, Any]) -> dict[str, Any]:
+        if isinstance(row["note"], str):
+            return row | {"score": "", "confidence": ""}
+        figures = {"score": f"{row['score']:6.2f}", "confidence": f"{row['confidence']:.2f}"}
+        return row | figures | {"note": "already a fact" * row["known"]}
+
+    columns = ["score", "confidence", "head", "relation", "tail", "note"]
+    return text.table(columns, [shown(row) for row in rows], wide=True)
+
+
+def explained(found: dict[str, Any]) -> list[str]:
+    lines = text.edges([found]) + ["        No path speaks for it."] * (not found["via"])
+    causes = sorted(found["causes"].items(), key=lambda cause: -cause[1])
+    parts = ", ".join(f"{name} {share:.0%}" for name, share in causes if share >= 0.005)
+    lines += [
+        "",
+        f"Its lead over other answers: {parts}."
+        if parts
+        else "Nothing lifts it above other answers.",
+    ]
+    if found["verdict"]:
+        lines.append(f"It was {found['verdict']}" + (f": {found['why']}" if found["why"] else "."))
+    if found["known"]:
+        lines.append("It is a fact. The confidence is what it would get if it were missing.")
+    if found["run"]:
+        lines.append(f"Run {found['run']} proposes it.")
+    if found["cypher"]:
+        lines += ["", "To draw the paths in Neo4j Browser:", *found["cypher"].split("\n")]
+    return lines
+
+
+def judged(verdict: str, counts: dict[str, int]) -> list[str]:
+    notes = {"proposed": "had been proposed", "reversed": "had the opposite verdict"}
+    said = "; ".join(f"{counts[key]:,} {note}" for key, note in notes.items() if counts[key])
+    return [
+        f"{verdict.title()} {text.counted(counts[verdict], 'triple')}{f' ({said})' * bool(said)}."
+    ]
+
+
+def verdicts(rows: list[dict[Any, Any]]) -> list[str]:
+    shown = [
+        row | {"at": row["at"][:19] + "Z", "why": row["why"] if isinstance(row["why"], str) else ""}
+        for row in rows
+    ]
+    columns = ["at", "verdict", "head", "relation", "tail", "why"]
+    return text.table(columns, shown, wide=True) if rows else ["No verdicts."]
+
+
+def runs(rows: list[dict[Any, Any]]) -> list[str]:
+    def shown(run: dict[Any, Any]) -> dict[str, Any]:
+        settings, relations = run["settings"], run["relations"]
+        scope = [relations[0] if len(relations) == 1 else text.counted(len(relations), "relation")]
+        scope += [
+            text.counted(len(settings[f"{end}s"]), end)
+            for end in ("head", "tail")
+            if f"{end}s" in settings
+        ]
+        counts = {
+            key: "" if run[key] is None else f"{run[key]:,}" for key in ("written", "retired")
+        }
+        return (
+            run
+            | counts
+            | {
+                "method": settings.get("method"),
+                "threshold": settings.get("min_confidence"),
+                "scope": ", ".join(scope),
+            }
+        )
+
+    columns = ["run", "state", "written", "retired", "threshold", "method", "model", "scope"]
+    return text.table(columns, [shown(run) for run in rows], wide=True) if rows else ["No runs."]
 
 
 def ruled(rules: list[dict[Any, Any]]) -> list[str]:

@@ -26,8 +26,12 @@ def show(lines: Sequence[str]) -> None:
         print(printable(line))
 
 
-def show_json(value: object) -> None:
-    show([json.dumps(_finite(value), default=str)])
+def show_result(as_json: bool, value: object, lines: Sequence[str]) -> None:
+    show([json.dumps(_finite(value), default=str)] if as_json else lines)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def fields(row: Row) -> list[str]:
@@ -53,12 +57,12 @@ def table(columns: Sequence[str], rows: Sequence[Row], wide: bool = False) -> li
     return ["  ".join(map(_padded, row, widths)).rstrip() for row in grid]
 
 
-def edges(rows: Sequence[Row], reasons: int = 3) -> list[str]:
+def edges(rows: Sequence[Row], reasons: int | None = None) -> list[str]:
     lines = []
     for row in rows:
         fact = f"{row['head_name']} -{row['relation']}-> {row['tail_name']}"
         lines.append(f"{row['confidence']:.2f}  {fact}  {row.get('note', '')}".rstrip())
-        lines += [f"        because {path}" for path in row["evidence"][:reasons]]
+        lines += [f"        because {path}" for path in (row["evidence"] or [])[:reasons]]
     return lines
 
 

@@ -8,12 +8,12 @@ from typing import NamedTuple, Protocol
 import numpy as np
 import pandas as pd
 
-from pathkb.arrays import best_within, groups, rank_within, text_hash, uniform
+from pathkb.arrays import BATCH, best_within, groups, rank_within, text_hash, uniform
 from pathkb.dataset.manifest import Manifest
 from pathkb.dataset.plan import Plan
 from pathkb.graph.demand import Demand
-from pathkb.graph.edges import FACT, NO_PAIRS, among, fact_hash
-from pathkb.graph.split import FOLDS
+from pathkb.graph.edges import FACT, NO_PAIRS, among
+from pathkb.graph.split import FOLDS, lots
 from pathkb.graph.view import as_queries
 from pathkb.typing import Array, Edges, Facts, Floats, Ids, Ints, Labelled
 from pathkb.walk.discover import sample_facts
@@ -25,7 +25,6 @@ from pathkb.walk.walker import Walker
 
 TRUE_PAIRS, FEWEST, MOST = 20_000, 400, 2_000  # for the whole job, and for each relation
 OTHER_KIND = 0.1  # the least weight of a target that is not of the kind that answers the relation
-BATCH = 128
 
 
 class Examples(NamedTuple):
@@ -170,7 +169,7 @@ def _in_folds(pairs: Labelled, facts: Facts, seed: int) -> Labelled:
     tell them apart. One that is also a fact is dropped."""
     true = facts[among(facts, pairs[pairs["label"]])]
     false = pairs[~among(pairs, facts)]
-    fold = pd.Series((uniform(seed, fact_hash(false)) * FOLDS).astype(int), false.index)
+    fold = pd.Series(lots(false, FOLDS, seed), false.index)
     for end in ("tail", "head"):
         fold = false[end].map(true.groupby(end)["fold"].max()).fillna(fold).astype(int)
     return pd.concat([true.assign(label=True), false.assign(fold=fold)])

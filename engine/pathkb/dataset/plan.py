@@ -10,11 +10,11 @@ import pandas as pd
 from pathkb.arrays import member, mix, uniform
 from pathkb.dataset.manifest import Manifest
 from pathkb.graph.demand import Demand
-from pathkb.graph.edges import NO_FACTS, among, fact_hash, pair_hash
-from pathkb.graph.split import FOLDS, assign_folds
+from pathkb.graph.edges import NO_FACTS, among, pair_hash
+from pathkb.graph.split import FOLDS, assign_folds, lots
 from pathkb.graph.survey import Graph
 from pathkb.settings import DEFAULT, LONGEST
-from pathkb.typing import Edges, Facts, Ints
+from pathkb.typing import Edges, Facts
 from pathkb.walk.discover import discover, sample_facts
 from pathkb.walk.trie import Trie
 from pathkb.walk.walker import Walker
@@ -94,7 +94,7 @@ def cut_folds(
     """The folds, and how many of them are held out. `told` are true pairs, in the graph or not."""
     folds = assign_folds(graph, relations, valid, seed)
     told = told[~among(told, folds)]
-    folds = pd.concat([folds, told.assign(fold=_lots(told, FOLDS, seed))], ignore_index=True)
+    folds = pd.concat([folds, told.assign(fold=lots(told, FOLDS, seed))], ignore_index=True)
     own = folds["relation"].isin(relations).to_numpy()
     held_out = min(3, -(-CALIBRATION_FACTS * FOLDS // max(1, int(own.sum()))))
 
@@ -106,9 +106,5 @@ def cut_folds(
         lacking = own & ~folds["relation"].isin(valid["relation"][share >= VALID_SHARE]).to_numpy()
         tie = mix(pair_hash(folds), folds["fold"].to_numpy())
         folds.loc[(folds["fold"] == 0) & ~member(tie, tie[lacking]), "fold"] = FOLDS
-    valid = valid.assign(fold=_lots(valid, held_out, seed))
+    valid = valid.assign(fold=lots(valid, held_out, seed))
     return pd.concat([folds, valid], ignore_index=True), held_out
-
-
-def _lots(facts: Facts, folds: int, seed: int) -> Ints:
-    return (uniform(seed, fact_hash(facts)) * folds).astype(np.int64)

@@ -4,15 +4,15 @@ from collections.abc import Callable, Sequence
 from functools import cache
 
 import numpy as np
-import pandas as pd
 
+from pathkb.arrays import batches_by
 from pathkb.dataset.pairs import ends
 from pathkb.graph.view import Vocabulary
-from pathkb.infer.proposals import BATCH, Proposer
+from pathkb.infer.proposals import Proposer
 from pathkb.models.model import Model
 from pathkb.models.paper.scorer import PaperScorer
 from pathkb.settings import DEFAULT
-from pathkb.typing import Floats, Ids, Labelled
+from pathkb.typing import Floats, Labelled
 from pathkb.walk.join import pair_routes
 from pathkb.walk.paths import Bounds
 from pathkb.walk.routes import Routes
@@ -31,7 +31,7 @@ def on_graph(
     def of(model: Model) -> Floats:
         manifest = model.manifest
         if manifest.method == DEFAULT:
-            return _calibrated(model, walker(manifest.vocabulary), relation, *ends(pairs))
+            return _calibrated(model, walker(manifest.vocabulary), relation, pairs)
         return classify(
             model, relation, routes(manifest.vocabulary, manifest.bounds, manifest.seed)
         )
@@ -45,15 +45,15 @@ def classify(model: Model, relation: str, routes: Routes) -> Floats:
     return system.score(routes)[0] if system else np.zeros(len(routes.keys))
 
 
-def _calibrated(model: Model, walker: Walker, relation: str, heads: Ids, tails: Ids) -> Floats:
+def _calibrated(model: Model, walker: Walker, relation: str, pairs: Labelled) -> Floats:
     """The default model ranks a source's answers. Its calibration compares those of different
     sources, since it knows whether a source has an answer at all."""
     if not model.can_predict(relation):
-        return np.zeros(len(heads))
+        return np.zeros(len(pairs))
     assert model.demand and model.calibration
     proposer, step = Proposer(model.scorer, model.demand), model.manifest.vocabulary.step(relation)
-    odds, batch = np.empty(len(heads)), pd.factorize(heads)[0] // BATCH
-    for rows in (np.flatnonzero(batch == number) for number in range(batch.max() + 1)):
-        x = proposer.judge(walker, step, heads[rows], tails[rows])
-        odds[rows] = model.calibration.log_odds(proposer.tree(step), x)
+    odds = np.empty(len(pairs))
+    for rows in batches_by(pairs.reset_index(drop=True), "head"):
+        x = proposer.judge(walker, step, *ends(rows)).features
+        odds[rows.index] = model.calibration.log_odds(proposer.tree(step), x)
     return odds

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from pathkb.arrays import groups, member, offsets, pair_key
+from pathkb.arrays import batches_by, groups, member, offsets, pair_key
 from pathkb.graph.edges import concat
 from pathkb.graph.view import as_queries
 from pathkb.models.scorer import Scorer
@@ -11,8 +11,6 @@ from pathkb.parallel import map_shards
 from pathkb.typing import Facts, Floats, Ids
 from pathkb.walk.walker import Walker
 from pathkb_cypher.progress import track
-
-BATCH = 128
 
 
 def rank(scorer: Scorer, walker: Walker, ids: Ids, test: Facts, known: Facts) -> pd.DataFrame:
@@ -33,7 +31,7 @@ def rank(scorer: Scorer, walker: Walker, ids: Ids, test: Facts, known: Facts) ->
     shards = [
         (step, batch)
         for step, rows in groups(asked, "step")
-        for _, batch in rows.groupby(pd.factorize(rows["source"])[0] // BATCH)
+        for batch in batches_by(rows, "source")
     ]
 
     def work(shard: tuple[int, pd.DataFrame]) -> pd.DataFrame:

@@ -1,56 +1,90 @@
 """A completion run: the stages composed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 import pandas as pd
 
 from pathkb.flow.job import Job
+from pathkb.flow.review import read_rejected
 from pathkb.graph.stored import read_names
-from pathkb.infer.inference import Inference
+from pathkb.infer.inference import Inference, Scope
+from pathkb.infer.tally import Tally, ranked
 from pathkb.models.model import Model
+from pathkb.output.export import write_edges
+from pathkb.output.spool import EDGES, Spool, as_frame
 from pathkb_cypher.errors import PathkbError
-from pathkb_cypher.progress import log
-from pathkb_cypher.run import Run
+from pathkb_cypher.progress import log, track
+from pathkb_cypher.run import COLUMNS, Run
 
 
 @dataclass(frozen=True, eq=False)
 class Completion:
-    run: str | None  # None for a dry run
-    written: int
     walker: str
     model: Path
-    edges: pd.DataFrame  # those that passed the threshold, the most confident first
+    passed: int  # edges that reached the threshold
     best: pd.DataFrame  # the best few candidates, whether they passed or not
+    relations: pd.DataFrame  # each `relation`'s `edges`, and their `precision` or `why` it has none
+    _spool: Spool = field(repr=False)
+    written: int = 0
+    out: Path | None = None
+    run: str | None = None  # None unless it wrote to the graph
+    retired: int = 0  # earlier proposals that it did not renew
     cypher: str | None = None  # the query that lists what was written
+
+    @cached_property
+    def edges(self) -> pd.DataFrame:
+        """Those that passed, the most confident first. They are in memory from the first use."""
+        return ranked(as_frame(self._spool, EDGES))
 
 
 def complete(
-    job: Job, folder: Path, least: float, missing: float | None, dry_run: bool
+    job: Job,
+    folder: Path,
+    scope: Scope,
+    missing: float | None,
+    destination: Path | bool,
+    scratch: Path,
 ) -> Completion:
+    """The `destination` is a file, or whether to write to the graph."""
     model = job.load(folder)
-    relations = predictable(model, job.relations)
-    if missing is None:
-        _say_assumption(model, relations)
+    asked = replace(scope, relations=predictable(model, scope.relations))
     walker = job.walker(model.manifest.vocabulary)
-    inference = Inference(model, walker, partial(read_names, job.db), missing)
-    found = inference.complete(relations, job.graph.entities, least)
-    edges, best = found[found["confidence"] >= least], found.head()
-    if dry_run:
-        return Completion(None, 0, walker.name, folder, edges, best)
+    inference = Inference(
+        model, walker, partial(read_names, job.db), missing, read_rejected(job.db)
+    )
+    trees = dict(zip(asked.relations, model.scorer.trie.tree(inference.steps(asked)), strict=True))
+    if missing is None:
+        _say_assumption([inference.calibration.missing(tree) for tree in trees.values()])
+    tally = Tally(scope)
+    spool = Spool(tally.passing(inference.complete(asked, job.graph.entities)), scratch)
+    found = {name: inference.calibration.found[tree] for name, tree in trees.items()}
+    passed = tally.edges.total()
+    result = Completion(walker.name, folder, passed, tally.best, tally.by_relation(found), spool)
+    if isinstance(destination, Path):
+        return replace(result, written=write_edges(destination, spool, EDGES), out=destination)
+    if not destination:
+        return result
     settings = {
         "model": folder.name,
         "method": model.manifest.method,
-        "min_confidence": least,
+        "seed": model.manifest.seed,
+        "min_confidence": scope.least,
         "missing": missing,
+        "top": scope.top,
+        "excluded": sorted(walker.view.excluded),
     }
-    run = Run(job.relations, settings | model.manifest.settings)
-    run.write(job.db, edges)
-    return Completion(
-        run.id, len(edges), walker.name, folder, edges, best, run.listing(job.db.schema)
+    bands = {name: inference.calibration.bands(tree, missing) for name, tree in trees.items()}
+    ends = (None if ids is None else set(ids) for ids in (scope.heads, scope.tails))
+    run = Run(scope.relations, next(ends), next(ends), settings | model.manifest.settings, bands)
+    batches = (
+        batch.select(COLUMNS).to_pydict() for batch in track(spool, "Writing edges", passed, len)
     )
+    record = run.write(job.db, batches)
+    counts = {key: record[key] for key in ("run", "written", "retired")}
+    return replace(result, **counts, cypher=run.listing(job.db.schema))
 
 
 def predictable(model: Model, relations: Sequence[str]) -> list[str]:
@@ -59,21 +93,15 @@ def predictable(model: Model, relations: Sequence[str]) -> list[str]:
         raise PathkbError("That model was trained on path files, so it can only be evaluated.")
     if untrained := [name for name in relations if name not in model.manifest.relations]:
         raise PathkbError(f"The model was not trained for {_listed(untrained)}. Leave out --model.")
-    learned = [relation for relation in relations if model.can_predict(relation)]
-    if unlearned := [relation for relation in relations if relation not in learned]:
-        cause = (
-            f"There is too little to learn {_listed(unlearned)} from: no paths explain the facts."
-        )
-        if not learned:
-            raise PathkbError(f"{cause} Load more facts that share entities.")
-        log.warning(cause)
-    return learned
+    if learned := [relation for relation in relations if model.can_predict(relation)]:
+        return learned
+    raise PathkbError(
+        f"There is too little to learn {_listed(relations)} from: no paths explain the facts. "
+        "Load more facts that share entities."
+    )
 
 
-def _say_assumption(model: Model, relations: Sequence[str]) -> None:
-    assert model.calibration
-    trees = (model.scorer.trie.tree(model.manifest.vocabulary.step(name)) for name in relations)
-    assumed = [model.calibration.missing(int(tree)) for tree in trees]
+def _say_assumption(assumed: Sequence[float]) -> None:
     span = " to ".join(dict.fromkeys(f"{end:.2f}" for end in (min(assumed), max(assumed))))
     log.info("Confidences assume %s missing facts for each known one; --missing sets this.", span)
 

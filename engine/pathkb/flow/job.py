@@ -15,7 +15,7 @@ from pathkb.dataset.store import Dataset, check_replaceable, write_edges
 from pathkb.files import atomic_folder
 from pathkb.graph.edges import NO_FACTS, NO_PAIRS, among, concat, fingerprint
 from pathkb.graph.split import find_with_twins
-from pathkb.graph.stored import did_you_mean, scan_edges
+from pathkb.graph.stored import check_relations, scan_edges
 from pathkb.graph.survey import survey
 from pathkb.graph.view import View, Vocabulary
 from pathkb.models.model import Model
@@ -33,6 +33,10 @@ LARGE_JOB = 100_000  # facts to explain x mean degree²: a rough measure of the 
 BYTES_AN_EDGE = 300  # at the peak of building a snapshot
 
 
+def fits_in_memory(edges: int) -> bool:
+    return bool(edges * BYTES_AN_EDGE <= psutil.virtual_memory().total)
+
+
 class Job:
     def __init__(
         self,
@@ -42,17 +46,20 @@ class Job:
         valid: Facts = NO_FACTS,
         test: Facts = NO_FACTS,
         taught: Sequence[str] = (),
+        excluded: Sequence[str] = (),
     ) -> None:
         """The job is about `relations`, else those of `test`, else `taught`, else all.
 
         The graph need not have the `taught` ones: those of labelled pairs, or of a model.
+        It is read as if it lacked the `excluded` ones.
         """
         if walker not in ("auto", "cypher", "snapshot"):
             raise PathkbError(f"There is no walker '{walker}'. Choose auto, cypher or snapshot.")
         self.db, self.size, self.valid = db, db.read("size").data(), valid
-        if walker == "auto" and self.size["edges"] * BYTES_AN_EDGE > psutil.virtual_memory().total:
+        if walker == "auto" and not fits_in_memory(self.size["edges"]):
             walker = "cypher"
-        scan: Scan = partial(scan_edges, db)
+        self._excluded = frozenset(excluded)
+        scan: Scan = partial(scan_edges, db, self._excluded)
         self._whole = self.graph = survey(scan if walker == "cypher" else list(scan()).copy)
         self.hold_out(test)
         self.relations = self._check(relations, test["relation"].tolist() or taught, taught)
@@ -74,7 +81,9 @@ class Job:
 
     def walker(self, vocabulary: Vocabulary | None = None) -> Walker:
         """With a model's vocabulary, the walker numbers its steps as that model does."""
-        view = View(vocabulary or self._vocabulary, self.graph.hidden, self.db.schema)
+        view = View(
+            vocabulary or self._vocabulary, self.graph.hidden, self.db.schema, self._excluded
+        )
         if view.vocabulary not in self._walkers:
             self._walkers[view.vocabulary] = (
                 CypherWalker(self.db, view)
@@ -138,11 +147,8 @@ class Job:
                 f"There are no facts in {self.db}. Add some with `pathkb load`, or map a graph "
                 "that is already there with `pathkb init`."
             )
-        for relation in wanted:
-            if relation not in known:
-                near = did_you_mean(relation, sorted(known))
-                raise PathkbError(f"There is no relation '{relation}'.{near}")
-        relations = sorted(set(wanted or named or known) & known)
+        check_relations(wanted, known)
+        relations = sorted(set(wanted or named or known) & (known - self._excluded))
         if not relations:
             raise PathkbError("The graph has none of the test file's relations. Check its columns.")
         return relations

@@ -1,51 +1,55 @@
-"""Questions about one entity, with the model and the walker kept from one to the next."""
+"""Questions about given entities and triples, with the model and the walker kept between them."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from pathkb.flow.complete import predictable
-from pathkb.flow.job import LARGE_JOB, Job
+from pathkb.flow.job import LARGE_JOB, Job, fits_in_memory
+from pathkb.flow.review import read_rejected
+from pathkb.graph.edges import FACT
+from pathkb.graph.routes import hops
 from pathkb.graph.stored import read_names
 from pathkb.graph.view import View, Vocabulary
-from pathkb.infer.inference import Inference
+from pathkb.infer.inference import Inference, Scope
 from pathkb.models.model import Model
-from pathkb.typing import WalkerName
+from pathkb.output.spool import EDGES, as_frame
+from pathkb.typing import Facts, WalkerName
 from pathkb.walk.cypher import CypherWalker
 from pathkb.walk.walker import Walker
 from pathkb_cypher.database import Database
 from pathkb_cypher.progress import log
+from pathkb_cypher.templates import render
+from pathkb_cypher.verdicts import standing
 
 
 class PointQueries:
     def __init__(self) -> None:
         self._model: tuple[object, Model] | None = None  # each with what it is good for
-        self._walker: tuple[object, Walker] | None = None
+        self._graph: tuple[object, Walker, Facts] | None = None
 
-    def predict(
+    def inference(
         self,
         db: Database,
         folder: Path,
+        relations: Sequence[str],
+        questions: int,
         walker: WalkerName,
-        question: tuple[str, str, bool],
-        top: int,
         missing: float | None,
-    ) -> pd.DataFrame:
-        """`question` is an entity's id, a relation, and whether the entity is the tail."""
-        source, relation, inverse = question
+    ) -> Inference:
         model, size = self._load(folder), db.read("size").data()
-        predictable(model, [relation])
+        predictable(model, relations)
         if model.manifest.size != size:
             log.warning(
                 "The graph has changed since this model was trained. `pathkb train` renews it."
             )
         if walker == "auto":
-            walker = "snapshot" if _is_read_anyway(**size) else "cypher"
-        vocabulary = model.manifest.vocabulary
-        walks = self._walks(db, walker, vocabulary)
-        inference = Inference(model, walks, partial(read_names, db), missing)
-        return inference.predict(source, vocabulary.step(relation, inverse), top)
+            walker = "snapshot" if _is_read_anyway(questions, **size) else "cypher"
+        walks, rejected = self._view(db, walker, model.manifest.vocabulary)
+        return Inference(model, walks, partial(read_names, db), missing, rejected)
 
     def _load(self, folder: Path) -> Model:
         key = [(file, file.stat().st_mtime_ns) for file in folder.resolve().glob("*")]
@@ -54,18 +58,47 @@ class PointQueries:
             log.info("Using the %s model %s.", model.manifest.method, folder.name)
         return self._model[1]
 
-    def _walks(self, db: Database, name: WalkerName, vocabulary: Vocabulary) -> Walker:
-        """Any write to the database, by anyone, ends a walker's use."""
+    def _view(self, db: Database, name: WalkerName, vocabulary: Vocabulary) -> tuple[Walker, Facts]:
+        """A walker, and the rejected triples. Any write to the database, by anyone, renews them."""
         key = (db, db.schema, db.last_transaction(), name, vocabulary)
-        if not self._walker or self._walker[0] != key:
+        if not self._graph or self._graph[0] != key:
             view = View(vocabulary, schema=db.schema)
             walker = (
                 CypherWalker(db, view) if name == "cypher" else Job(db, [], name).walker(vocabulary)
             )
-            self._walker = (key, walker)
-        return self._walker[1]
+            self._graph = (key, walker, read_rejected(db))
+        return self._graph[1:]
 
 
-def _is_read_anyway(entities: int, edges: int) -> bool:
-    """Whether the graph is so dense that one question, a large job here, touches most of it."""
-    return LARGE_JOB < edges <= 10 * (2 * edges / entities) ** 3
+def predict(inference: Inference, scope: Scope) -> pd.DataFrame:
+    """For a scope of one entity, with `top`."""
+    return next(inference.complete(scope), as_frame([], EDGES)).reset_index(drop=True)
+
+
+def score(inference: Inference, triples: pd.DataFrame) -> pd.DataFrame:
+    """`triples` have a `place`, and a `note` if the graph lacks one of their terms."""
+    learned = [name for name in triples["relation"].unique() if inference.model.can_predict(name)]
+    unlearned = triples["note"].isna() & ~triples["relation"].isin(learned)
+    note = triples["note"].mask(unlearned, "no path explains this relation's facts")
+    if note.notna().any():
+        first = (triples["place"] + note).dropna().iloc[0]
+        log.warning("%d of %d triples get no score. The first: %s.", note.count(), len(note), first)
+    judged = inference.judge(triples[note.isna()], explained=False).drop(columns=FACT)
+    judged = triples[FACT].join(judged)
+    return judged.assign(known=judged["known"].eq(True), note=note)
+
+
+def explain(inference: Inference, db: Database, triple: Facts) -> dict[str, Any]:
+    found = {
+        str(k): v for k, v in inference.judge(triple, explained=True).to_dict("records")[0].items()
+    }
+    (state,) = standing(db, triple[FACT].to_dict("records"))
+    crossed = hops(found["via"], found["steps"])
+    cypher = render("draw_hops", db.schema, crossed).strip() or None
+    return found | {key: state[key] for key in ("run", "verdict", "why")} | {"cypher": cypher}
+
+
+def _is_read_anyway(questions: int, entities: int, edges: int) -> bool:
+    """Whether the questions, which are then a large job, touch most of the graph."""
+    touched = questions * 10 * (2 * edges / entities) ** 3
+    return fits_in_memory(edges) and touched >= edges and questions * edges > LARGE_JOB

@@ -46,8 +46,10 @@ class Trainer:
         return job.manifest(method, self.given, self.seed or 0, pairs)
 
     def from_graph(self, job: Job, method: str, pairs: Labelled = NO_PAIRS) -> Path:
-        plan = job.plan(self.manifest(job, method, pairs), pairs)
-        if method != DEFAULT:
+        return self.from_plan(job.plan(self.manifest(job, method, pairs), pairs), pairs)
+
+    def from_plan(self, plan: Plan, pairs: Labelled = NO_PAIRS) -> Path:
+        if (method := plan.manifest.method) != DEFAULT:
             return self._keep(plan, systems_on(plan, [method], pairs)[method])
         with self.workspace.scratch() as folder:
             dataset = export(plan, pairs[~pairs["label"]], folder)
@@ -63,8 +65,7 @@ class Trainer:
             manifest = replace(
                 manifest, method=method, settings=settings, bounds=Bounds.of(settings)
             )
-            plan = Plan.of(manifest, dataset.folds, graph, walker)
-            return self._keep(plan, systems_on(plan, [method], NO_PAIRS)[method])
+            return self.from_plan(Plan.of(manifest, dataset.folds, graph, walker))
         if self.given:
             raise PathkbError("An export fixes these settings. Give them to `pathkb paths`.")
         walked = resolve(manifest.bounds.settings, DEFAULT, graph.mean_degree)
@@ -108,17 +109,19 @@ class Trainer:
             log.info("Using the %s model %s, trained on these facts.", wanted.method, folder.name)
         return folder
 
-    def covering(self, db: Database, relation: str, method: str | None, walker: WalkerName) -> Path:
-        """The newest model for the relation, whatever it was trained on; else a new one."""
+    def covering(
+        self, db: Database, relations: Sequence[str], method: str | None, walker: WalkerName
+    ) -> Path:
+        """The newest model for the relations, whatever it was trained on; else a new one."""
         folder = shelf.latest(
             self.workspace,
             lambda found, _: (
                 bool(found.size)  # a model of path files has no graph's
-                and relation in found.relations
+                and set(relations) <= set(found.relations)
                 and method in (None, found.method)
             ),
         )
-        return folder or self.from_graph(Job(db, [relation], walker), method or DEFAULT)
+        return folder or self.from_graph(Job(db, relations, walker), method or DEFAULT)
 
     def _default(self, plan: Plan, dataset: Dataset) -> DefaultScorer:
         log.info("Training on %s queries, on %s.", f"{sum(dataset.queries):,}", self.device)

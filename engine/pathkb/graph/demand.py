@@ -50,6 +50,10 @@ class Demand:
     def plausible(self, tree: int, degrees: Sparse) -> Array:
         return self.kinship(tree, degrees) > PLAUSIBLE
 
+    def plausibility(self, tree: int, degrees: Sparse) -> Floats:
+        """A factor for confidences, which are fitted on plausible entities alone."""
+        return (self.kinship(tree, degrees) / PLAUSIBLE).clip(0.01, 1)
+
     def shortfall(self, degrees: Iterable[Sparse]) -> Floats:
         """For each tree, the missing facts for each known one that the graph itself shows."""
         counts = np.zeros((len(self.predicted), 3))

@@ -8,7 +8,7 @@ import pandas as pd
 from pathkb.arrays import member, uniform
 from pathkb.graph.edges import among, concat, fact_hash, pair_hash
 from pathkb.graph.survey import Graph
-from pathkb.typing import Array, Facts
+from pathkb.typing import Array, Facts, Ints
 
 FOLDS = 10
 # If facts go missing one by one, at least this share of a relation's twins stand alone.
@@ -28,6 +28,11 @@ def assign_folds(graph: Graph, relations: Sequence[str], valid: Facts, seed: int
     key = np.where(tied, pair_hash(around), fact_hash(around))
     folded = around.assign(fold=(uniform(seed, key) * FOLDS).astype(int))
     return folded[tied | among(around, facts)].reset_index(drop=True)
+
+
+def lots(facts: Facts, folds: int, seed: int) -> Ints:
+    """A fold for each fact, with no regard to its twins."""
+    return (uniform(seed, fact_hash(facts)) * folds).astype(np.int64)
 
 
 def find_with_twins(graph: Graph, facts: Facts) -> Facts:

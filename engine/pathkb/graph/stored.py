@@ -1,7 +1,8 @@
 """Reading the graph that is in Neo4j: its edges, and entities by id or name."""
 
 import difflib
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,12 @@ from pathkb_cypher.errors import PathkbError
 from pathkb_cypher.progress import track
 from pathkb_cypher.schema import Label
 
-CHUNK = 500_000
+CHUNK, KEYS = 500_000, 50_000
 
 
-def scan_edges(db: Database) -> Iterator[Edges]:
-    return track(_edge_chunks(db), "Reading edges", db.read("size")["edges"], len)
+def scan_edges(db: Database, excluded: Collection[str] = ()) -> Iterator[Edges]:
+    for edges in track(_edge_chunks(db), "Reading edges", db.read("size")["edges"], len):
+        yield edges[edges["text"] | ~edges["relation"].isin(excluded)] if excluded else edges
 
 
 def _edge_chunks(db: Database) -> Iterator[Edges]:
@@ -37,29 +39,59 @@ def _edge_chunks(db: Database) -> Iterator[Edges]:
 
 def read_names(db: Database, ids: Iterable[str]) -> dict[str, str]:
     names: dict[str, str] = {}
-    for chunk in chunks(np.array(list(set(ids)), object), 50_000):
+    for chunk in chunks(np.array(list(set(ids)), object), KEYS):
         names.update(zip(*db.read("names", ids=chunk.tolist()), strict=True))
     return names
 
 
-def find_entity(db: Database, text: str, labels: Sequence[Label]) -> str:
-    """The id of the entity that has this id or key or, failing that, this name.
+def read_relations(db: Database) -> set[str]:
+    schema = db.schema
+    if schema.mapped:
+        return {relation.type for relation in schema.relations}
+    return set(db.read("relation_types")["types"]) - {schema.mention, schema.inferred}
 
-    Among several, one with one of these labels is meant.
-    """
-    ids: list[str] = sorted(set(db.read("resolve", keys=[text])["ids"]))
-    if not ids:
-        named = list(db.stream("named", name=text))
-        ids = [row["id"] for row in named if row["exact"]] or [row["id"] for row in named]
-    ids = [id for id in ids if db.schema.label_of(id) in labels] or ids
-    if len(ids) == 1:
-        return ids[0]
-    if ids:
-        listed = ", ".join(ids[:10]) + (", …" if len(ids) > 10 else "")
-        raise PathkbError(f"{len(ids)} entities go by '{text}'. Give one by its id: {listed}")
-    fragments = [text.lower()[start : start + 3] for start in range(min(len(text), 50))]
-    similar = db.read("similar_names", fragments=fragments)["names"]
-    raise PathkbError(f"No entity has the id or name '{text}'.{did_you_mean(text, similar)}")
+
+def check_relations(wanted: Iterable[str], known: Collection[str]) -> None:
+    for relation in wanted:
+        if relation not in known:
+            near = did_you_mean(relation, sorted(known))
+            raise PathkbError(f"There is no relation '{relation}'.{near}")
+
+
+class Lookup:
+    """The entities that have these texts as their id or key or, failing that, as their name."""
+
+    def __init__(self, db: Database, texts: Iterable[str]) -> None:
+        self._db = db
+        self._ids: dict[str, list[str]] = {}
+        for chunk in chunks(np.array(list(set(texts)), object), KEYS):
+            self._ids |= {
+                key: sorted(set(ids)) for key, ids in db.stream("resolve", keys=chunk.tolist())
+            }
+        unknown = [text for text, ids in self._ids.items() if not ids]
+        named = defaultdict(list)
+        if unknown:
+            for id, name in db.stream("named", names={text.lower(): True for text in unknown}):
+                named[name.lower()].append((id, name))
+        for text in unknown:
+            alike = named[text.lower()]
+            self._ids[text] = [id for id, name in alike if name == text] or [id for id, _ in alike]
+
+    def has(self, text: str) -> bool:
+        return bool(self._ids[text])
+
+    def id(self, text: str, labels: Collection[Label]) -> str:
+        """Among several, one with one of these labels is meant."""
+        ids = self._ids[text]
+        ids = [id for id in ids if self._db.schema.label_of(id) in labels] or ids
+        if len(ids) == 1:
+            return ids[0]
+        if ids:
+            listed = ", ".join(ids[:10]) + (", …" if len(ids) > 10 else "")
+            raise PathkbError(f"{len(ids)} entities go by '{text}'. Give one by its id: {listed}")
+        fragments = [text.lower()[start : start + 3] for start in range(min(len(text), 50))]
+        similar = self._db.read("similar_names", fragments=fragments)["names"]
+        raise PathkbError(f"No entity has the id or name '{text}'.{did_you_mean(text, similar)}")
 
 
 def did_you_mean(text: str, options: Iterable[str]) -> str:

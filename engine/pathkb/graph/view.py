@@ -56,6 +56,7 @@ class View:
     vocabulary: Vocabulary
     hidden: Facts = field(default_factory=lambda: NO_FACTS)
     schema: Schema = field(default_factory=Schema)
+    excluded: frozenset[str] = frozenset()  # relations, even if the vocabulary has them
 
     def admits(self, step: int, ids: Ids, codes: Ints) -> Array:
         """Which of the entities ids[codes] have a label that an answer of the step may have."""

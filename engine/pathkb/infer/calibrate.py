@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pathkb.arrays import chunks, groups, member, mix, text_hash, uniform
+from pathkb.arrays import BATCH, chunks, groups, member, mix, text_hash, uniform
 from pathkb.dataset.plan import Plan
 from pathkb.graph.view import as_queries
-from pathkb.infer.proposals import BATCH, Proposer
+from pathkb.infer.proposals import Proposer
 from pathkb.models.confidence import FEATURES, Calibration
 from pathkb.models.scorer import Scorer
 from pathkb.parallel import map_shards
@@ -61,7 +61,7 @@ def _shards(proposer: Proposer, plan: Plan, fold: int) -> Iterator[_Shard]:
         as_queries(folds[folds["fold"] == fold], manifest.vocabulary),
     )
     known = dict(groups(as_queries(folds, manifest.vocabulary), "step"))
-    for step, sources in proposer.plausible_sources(hiding, ids, steps).items():
+    for step, sources in proposer.sources(hiding, ids, steps).items():
         answers = hidden[hidden["step"] == step]
         keys = _keys(answers["source"].to_numpy(), answers["target"].to_numpy())
         lacking = member(sources, answers["source"].to_numpy())

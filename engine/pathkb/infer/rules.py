@@ -1,16 +1,17 @@
 """A relation's most predictive path types, by what they add to the scores of its known facts."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from pathkb.arrays import chunks, groups
+from pathkb.arrays import BATCH, chunks, groups
 from pathkb.dataset.pairs import ends
+from pathkb.graph.edges import NO_FACTS
+from pathkb.graph.routes import describe
 from pathkb.graph.split import assign_folds
 from pathkb.graph.survey import Graph
-from pathkb.infer.evidence import describe, ground, has_no_loop
-from pathkb.infer.proposals import BATCH
+from pathkb.infer.evidence import Names, ground
 from pathkb.models.model import Model
 from pathkb.parallel import map_shards
 from pathkb.typing import Facts
@@ -29,11 +30,11 @@ def best_rules(
     walker: Walker,
     relation: str,
     top: int,
-    names: Callable[[Iterable[str]], Mapping[str, str]],
+    names: Names,
 ) -> pd.DataFrame:
     """The `top` types that training saw, and then the `top` that it did not."""
     manifest, vocabulary = model.manifest, model.manifest.vocabulary
-    folds = assign_folds(graph, [relation], graph.hidden[:0], manifest.seed)
+    folds = assign_folds(graph, [relation], NO_FACTS, manifest.seed)
     sample = sample_facts(folds[folds["relation"] == relation], FACTS, manifest.seed)
     step = vocabulary.step(relation)
 
@@ -50,7 +51,7 @@ def best_rules(
             {
                 "steps": pd.Series([route[1] for route in routes], dtype=object),
                 "route": pd.Series(routes, dtype=object),
-                "plain": np.array([has_no_loop(route) for route in routes], bool),
+                "plain": np.array([route == route.without_loops() for route in routes], bool),
                 "seen": model.scorer.has_seen(step, scores.spell(rows)[0]),
                 "weight": np.where(scores.share[rows] == 0, np.nan, scores.share[rows]),
             }

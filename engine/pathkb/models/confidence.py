@@ -36,6 +36,7 @@ class Calibration:
     hidden: Floats  # h
     shortfall: Floats  # the least m that the graph shows
     found: Ints  # the hidden facts among the proposals
+    counts: Floats | None = None  # [trees, 2, KNOTS]: hidden facts, and all proposals
 
     @classmethod
     def fit(
@@ -43,8 +44,9 @@ class Calibration:
     ) -> "Calibration":
         trees = len(hidden)
         weights = _log_odds(trees, tree, x, true, weight)
-        curve = _curve(trees, tree, np.einsum("ij,ij->i", x, weights[tree]), true, weight)
-        return cls(weights, curve, hidden, shortfall, np.bincount(tree[true], minlength=trees))
+        counts = _counts(trees, tree, np.einsum("ij,ij->i", x, weights[tree]), true, weight)
+        found = np.bincount(tree[true], minlength=trees)
+        return cls(weights, _curve(counts), hidden, shortfall, found, counts)
 
     def missing(self, tree: int) -> float:
         """m, where the user gives none."""
@@ -55,10 +57,24 @@ class Calibration:
         return np.asarray(x @ self.weights[tree])
 
     def confidence(self, tree: int, x: Floats, missing: float | None) -> Floats:
+        return self._at(tree, self.log_odds(tree, x), missing)
+
+    def bands(self, tree: int, missing: float | None) -> list[list[float]]:
+        """For each tenth of confidence: the edges that a real run would write with the held-out
+        facts hidden, the sum of their confidences, and how many of them those facts imply true."""
+        if self.counts is None:  # before format 3
+            return []
+        (hits, seen), confidence = self.counts[tree], self._at(tree, KNOTS, missing)
+        true = hits * (missing or self.missing(tree)) / self.hidden[tree]
+        columns = (seen - hits, (seen - hits) * confidence, true)
+        sums = [np.bincount((confidence * 10).astype(int), column, 10) for column in columns]
+        return [[round(value, 2) for value in band] for band in np.transpose(sums).tolist()]
+
+    def _at(self, tree: int, log_odds: Floats, missing: float | None) -> Floats:
         ceiling = min(0.99, self.found[tree] / (self.found[tree] + 1))
         if not ceiling:
-            return np.zeros(len(x))
-        odds = np.exp(np.interp(self.log_odds(tree, x), KNOTS, special.logit(self.curve[tree])))
+            return np.zeros(len(log_odds))
+        odds = np.exp(np.interp(log_odds, KNOTS, special.logit(self.curve[tree])))
         precision = np.minimum(odds * (missing or self.missing(tree)) / self.hidden[tree], 10)
         bent: Floats = precision / (1 + (precision / ceiling) ** SHARPNESS) ** (1 / SHARPNESS)
         return bent
@@ -82,11 +98,8 @@ def _log_odds(trees: int, tree: Ints, x: Floats, true: Array, weight: Floats) ->
     return weights
 
 
-def _curve(trees: int, tree: Ints, log_odds: Floats, true: Array, weight: Floats) -> Floats:
-    """The true odds level off where a line would go on rising, so count them along the line.
-
-    A relation with few proposals leans on all relations, and those lean on the line, up to evens.
-    """
+def _counts(trees: int, tree: Ints, log_odds: Floats, true: Array, weight: Floats) -> Floats:
+    """The true odds level off where a line would go on rising, so count them along the line."""
     place = np.interp(log_odds, KNOTS, np.arange(len(KNOTS))).clip(max=len(KNOTS) - 1.001)
     below, part = tree * len(KNOTS) + place.astype(int), place % 1
 
@@ -94,11 +107,16 @@ def _curve(trees: int, tree: Ints, log_odds: Floats, true: Array, weight: Floats
         cells, parts = np.append(below, below + 1), np.append(amount * (1 - part), amount * part)
         return np.bincount(cells, parts, trees * len(KNOTS)).reshape(trees, -1)
 
-    hits, seen = at_knots(weight * true), at_knots(weight)
+    return np.stack([at_knots(weight * true), at_knots(weight)], axis=1)
+
+
+def _curve(counts: Floats) -> Floats:
+    """A relation with few proposals leans on all relations, and those on the line, up to evens."""
 
     def rising(hits: Array, seen: Array, expected: Floats) -> Floats:
         rate = (hits + PRIOR_PROPOSALS * expected) / (seen + PRIOR_PROPOSALS)
         return np.asarray(optimize.isotonic_regression(rate, weights=seen + 1).x)
 
-    pooled = rising(hits.sum(axis=0), seen.sum(axis=0), special.expit(KNOTS.clip(max=0)))
-    return np.array([rising(*counts, pooled) for counts in zip(hits, seen, strict=True)])
+    hits, seen = counts.sum(axis=0)
+    pooled = rising(hits, seen, special.expit(KNOTS.clip(max=0)))
+    return np.array([rising(hits, seen, pooled) for hits, seen in counts])

@@ -30,7 +30,7 @@ from pathkb.typing import Array, Facts, Ids
 from pathkb.walk.trie import Trie
 from pathkb.walk.walker import Walker
 
-FORMAT = 2
+FORMAT = 3
 WEIGHTS = "weights.safetensors"
 
 

@@ -2,12 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from pathkb.typing import Array, Floats, Ids, Ints
 from pathkb.walk.paths import Entities
 from pathkb.walk.trie import Trie
 from pathkb.walk.walker import Walker
+
+CAUSES = ("paths", "vectors", "popularity", "neighbour rules")
+
+
+class NeighbourRule(NamedTuple):
+    """What has this step to this neighbour, as the source or the target does, has its answer."""
+
+    of_target: bool
+    step: int
+    neighbour: str
+    confidence: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +34,9 @@ class Scores:
     owner: Ints  # its candidate, or -1
     share: Floats  # how much it speaks for that candidate
     spell: Callable[[Ints], tuple[Ints, Ints]]  # steps and entities, from the head to the tail
+    # For some candidates:
+    causes: Callable[[Ints], Floats]  # each of the `CAUSES`' share of its lead over the others
+    rules: Callable[[Ints], list[NeighbourRule | None]]  # its best one
 
 
 class Scorer(Protocol):

@@ -17,11 +17,12 @@ from pathkb.walk.paths import Bounds, Entities
 from pathkb.walk.trie import ANY
 from pathkb.walk.walker import Frontier, Moves, Walker
 from pathkb_cypher.database import Database
-from pathkb_cypher.templates import Types
 
 WALKERS_A_QUERY = 20_000  # bounds the memory of one transaction
 HUB = 10_000  # edges; reading more than this takes longer than planning a query
 CACHED_DEGREES = 200_000  # entities
+
+Types = tuple[tuple[str, ...], tuple[str, ...]]  # of relationships to read: outgoing, incoming
 
 _MOVES = pa.schema(
     {
@@ -40,7 +41,7 @@ class CypherWalker(Walker):
         self._db = db
         relations, phrases = view.vocabulary.relations, view.vocabulary.phrases
         self._vocabulary = {
-            "relations": {name: number for number, name in enumerate(relations)},
+            "relations": {name: n for n, name in enumerate(relations) if name not in view.excluded},
             "phrases": {name: number for number, name in enumerate(phrases, len(relations))},
         }
         self._stored_degrees: dict[str, tuple[list[int], list[int]]] = {}  # with nothing hidden

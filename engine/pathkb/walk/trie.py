@@ -56,7 +56,7 @@ class Trie:
     def predicted(self) -> Ints:
         return self.step[self.roots]
 
-    def tree(self, predicted: Ints | int) -> Ints:
+    def tree(self, predicted: Ints | list[int] | int) -> Ints:
         return np.searchsorted(self.predicted, predicted)
 
     @cached_property

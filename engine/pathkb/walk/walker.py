@@ -15,6 +15,8 @@ from pathkb.walk import kernels
 from pathkb.walk.paths import UNBOUNDED, Bounds, Entities, Paths
 from pathkb.walk.trie import ANY, Trie
 
+ENTITIES_AT_ONCE = 20_000  # in a pass over all of them
+
 
 class Frontier(NamedTuple):
     """The walkers about to step. Those of one query and type are consecutive."""
@@ -90,7 +92,7 @@ class Walker(ABC):
         return codes, entities
 
     def all_degrees(self, ids: Ids) -> Iterator[tuple[Ids, Sparse]]:
-        for chunk in chunks(ids, 20_000):
+        for chunk in chunks(ids, ENTITIES_AT_ONCE):
             codes, entities = self.locate(chunk)
             yield chunk, entities.degrees[codes]
 

@@ -21,6 +21,8 @@ HEADINGS = {
     "phrase": "phrase|text|mention|relation|predicate",
     "tail": f"(tail|object|obj|target|dst|destination|end|to){_END}|entity_?2",
     "label": "label|truth|(is_?)?true|class|gold",
+    "verdict": "verdict|decision|review",
+    "why": "why|reason|note|comment",
     "count": "count|frequency|freq",
     "id": "(entity_?)?id|entity|mid",
     "name": "(entity_?)?name|label|title",
@@ -48,7 +50,7 @@ def split(lines: Iterable[str], separator: str, quoted: bool) -> "Reader":
 
 def find_columns(headings: Sequence[str], kind: Kind) -> dict[str, int] | None:
     """Where the kind's columns are, if these cells are a header."""
-    cells = [_plain(cell) for cell in headings]
+    cells = [plain_heading(cell) for cell in headings]
     positions: dict[str, int] = {}
     for column in sorted(kind.columns, key=lambda column: column != "label"):
         fitting = [i for i, cell in enumerate(cells) if re.fullmatch(HEADINGS[column], cell)]
@@ -89,7 +91,9 @@ def _refuse_partial_header(source: Source, layouts: Sequence[Layout], kind: Kind
         line, row = next(
             (found for found in _rows(source.sample, layout) if any(found[1])), (0, [])
         )
-        known = [{c for c in HEADINGS if re.fullmatch(HEADINGS[c], _plain(cell))} for cell in row]
+        known = [
+            {c for c in HEADINGS if re.fullmatch(HEADINGS[c], plain_heading(cell))} for cell in row
+        ]
         named = set[str]().union(*known)
         if {"head", "tail"} <= named or (len(row) > 1 and all(known) and "head" in named):
             lacking = [column for column in kind.columns if column not in named] or kind.columns
@@ -97,7 +101,7 @@ def _refuse_partial_header(source: Source, layouts: Sequence[Layout], kind: Kind
             raise source.error(line, f"{cause} If it is data, put a header above it.")
 
 
-def _plain(heading: str) -> str:
+def plain_heading(heading: str) -> str:
     return re.sub(r"[\s-]+", "_", heading.strip().lower()).strip('#:_"')
 
 

@@ -2,21 +2,28 @@
 
 import numpy as np
 
-from pathkb.models.default.neighbours import neighbour_rules
+from pathkb.models.default.neighbours import Rules, neighbour_rules
 from pathkb.models.default.pool import Pool, Pooler
-from pathkb.typing import Array, Floats
+from pathkb.typing import Array, Floats, Ints
 from pathkb.walk.walker import Walker
 
 FEATURES = 34  # they and their order are part of a model's format
 
 
-def features(pooler: Pooler, walker: Walker, step: int, pool: Pool) -> Floats:
-    """[queries, TOP, FEATURES]"""
-    named = named_features(pooler, walker, step, pool)
-    return np.stack([np.broadcast_to(x, pool.top.shape) for x in named.values()], 2, dtype="f")
+def features(pooler: Pooler, walker: Walker, step: int, pool: Pool) -> tuple[list[str], Floats]:
+    """Their names, and [queries, TOP, FEATURES]."""
+    named = _named(pooler, walker, step, pool)
+    values = [np.broadcast_to(x, pool.top.shape) for x in named.values()]
+    return list(named), np.stack(values, 2, dtype="f")
 
 
-def named_features(pooler: Pooler, walker: Walker, step: int, pool: Pool) -> dict[str, Array]:
+def rules_for(pooler: Pooler, walker: Walker, step: int, pool: Pool, candidates: Ints) -> Rules:
+    ends = (pool.paths.target[pool.pairs.query[candidates]], pool.pairs.target[candidates])
+    fan_out, seed = pooler.manifest.bounds.fan_out, pooler.manifest.seed
+    return neighbour_rules(walker, pool.entities, step, ends, fan_out, seed)
+
+
+def _named(pooler: Pooler, walker: Walker, step: int, pool: Pool) -> dict[str, Array]:
     top, tally = pool.top, pool.tally
     source, target = pool.paths.target[: len(top), None], pool.pairs.target[top]
     shape = pooler.shape[pooler.network.trie.tree(step)]
@@ -56,16 +63,13 @@ def _degrees(name: str, pool: Pool, codes: Array, step: int) -> dict[str, Array]
 
 
 def _rules(pooler: Pooler, walker: Walker, step: int, pool: Pool) -> dict[str, Array]:
-    present, manifest = pool.top >= 0, pooler.manifest
-    candidates = pool.top[present]
-    ends = (pool.paths.target[pool.pairs.query[candidates]], pool.pairs.target[candidates])
-    rules = np.zeros((*present.shape, 2, 2))
-    fan_out, seed = manifest.bounds.fan_out, manifest.seed
-    rules[present] = neighbour_rules(walker, pool.entities, step, ends, fan_out, seed)
+    present = pool.top >= 0
+    best, squares = np.zeros((2, *present.shape, 2))
+    best[present], squares[present], *_ = rules_for(pooler, walker, step, pool, pool.top[present])
     found: dict[str, Array] = {}
     for side, name in enumerate(("source", "target")):
-        found |= _with_gap(f"rule {name}", pool, rules[..., side, 0])
-        found |= _with_gap(f"rule {name} sum", pool, np.log(rules[..., side, 1] + 1e-3))
+        found |= _with_gap(f"rule {name}", pool, best[..., side])
+        found |= _with_gap(f"rule {name} sum", pool, np.log(squares[..., side] + 1e-3))
     return found
 
 

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 import torch
 
-from pathkb.arrays import groups, member, text_hash, uniform
+from pathkb.arrays import batches_by, groups, member, text_hash, uniform
 from pathkb.dataset.plan import Plan
 from pathkb.dataset.store import Dataset
 from pathkb.graph.view import as_queries
 from pathkb.models.default.features import FEATURES, features
 from pathkb.models.default.path_rnn import PathRNN
-from pathkb.models.default.pool import BATCH, TOP, Pooler
+from pathkb.models.default.pool import TOP, Pooler
 from pathkb.models.default.ranker import Lists, fit_ranker
 from pathkb.models.default.scorer import DefaultScorer
 from pathkb.models.default.training import fit_paths
@@ -51,7 +51,7 @@ def held_out_lists(plan: Plan, pooler: Pooler) -> Lists:
         true = np.isin(pool.top, pool.asked)
         base = np.where(pool.top >= 0, pool.base[pool.top], -np.inf).astype(np.float32)
         kept = true.any(axis=1)
-        return Lists(features(pooler, walker, step, pool)[kept], base[kept], true[kept])
+        return Lists(features(pooler, walker, step, pool)[1][kept], base[kept], true[kept])
 
     shards = list(_shards(plan, pooler))
     none = Lists(
@@ -72,5 +72,4 @@ def _shards(plan: Plan, pooler: Pooler) -> Iterator[tuple[Pooler, Walker, int, p
         luck = uniform(manifest.seed, answers["step"].to_numpy(), text_hash(answers["source"]))
         for asker, share in rates:
             for step, rows in groups(answers[luck < share], "step"):
-                for _, batch in rows.groupby(pd.factorize(rows["source"])[0] // BATCH):
-                    yield asker, walker, step, batch
+                yield from ((asker, walker, step, batch) for batch in batches_by(rows, "source"))

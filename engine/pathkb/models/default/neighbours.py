@@ -3,12 +3,15 @@
 A rule's confidence is counted on the graph as it is walked, so the model stores none.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
 from pathkb.arrays import offsets, pair_key
 from pathkb.compiled import compiled
-from pathkb.typing import Array, Floats, Ints
+from pathkb.models.scorer import NeighbourRule
+from pathkb.typing import Array, Floats, Ids, Ints
 from pathkb.walk.paths import Bounds, Entities
 from pathkb.walk.trie import ANY
 from pathkb.walk.walker import Moves, Walker
@@ -17,11 +20,26 @@ SMOOTHING = 5  # holders that are taken to lack the answer
 MEMBERS, EDGES = 1_024, 64  # sampled: of those that have an answer, and of each of their steps
 
 
+class Rules(NamedTuple):
+    """The first three are [pairs, 2]: for the edges of the source, and of the target."""
+
+    best: Floats  # confidence
+    squares: Floats  # the sum over all rules
+    edge: Ints  # the best rule's `pair_key` of step and neighbour
+    ids: Ids
+
+    def strongest(self, pair: int) -> NeighbourRule | None:
+        side = int(self.best[pair].argmax())
+        step, neighbour = divmod(int(self.edge[pair, side]), 2**32)
+        confidence = float(self.best[pair, side])
+        return (
+            NeighbourRule(bool(side), step, self.ids[neighbour], confidence) if confidence else None
+        )
+
+
 def neighbour_rules(
     walker: Walker, entities: Entities, step: int, ends: tuple[Ints, Ints], fan_out: int, seed: int
-) -> Floats:
-    """[pairs, 2, 2]: for the edges of the source and then of the target, the best rule's
-    confidence and the sum of all their squares."""
+) -> Rules:
     sides = []
     for answers, back in ((ends[1], step ^ 1), (ends[0], step)):
         answer, distinct = pd.factorize(answers)
@@ -33,7 +51,7 @@ def neighbour_rules(
 
     parts = [*ends, sides[0][3], sides[1][3]]
     local, needed = pd.factorize(np.concatenate(parts))
-    moves, _ = walker.exits(needed, ANY, Bounds(1, EDGES, fan_out), seed, entities)
+    moves, entities = walker.exits(needed, ANY, Bounds(1, EDGES, fan_out), seed, entities)
     first, places = _by_walker(moves, len(needed))
     edge, distinct = pd.factorize(pair_key(moves.step.repeat(moves.taken), moves.targets[places]))
     edges = (first, edge, moves.ways_back[places].astype(np.int32))
@@ -42,7 +60,8 @@ def neighbour_rules(
         _count(asker, answer, np.argsort(answer), (first, members, scale), edges, len(distinct))
         for asker, members, (answer, first, scale, _) in zip(codes, codes[2:], sides, strict=False)
     ]
-    return np.stack(found, axis=1)
+    best, squares, number = (np.stack(sides, axis=1) for sides in zip(*found, strict=True))
+    return Rules(best, squares, np.append(distinct, 0)[number], entities.ids)
 
 
 def _by_walker(moves: Moves, walkers: int) -> tuple[Ints, Ints]:
@@ -60,11 +79,11 @@ def _count(
     members: tuple[Array, ...],
     edges: tuple[Array, ...],
     distinct: int,
-) -> Array:
+) -> tuple[Array, Array, Array]:
     """An answer's members are the entities that have it. `order` sorts the pairs by answer."""
     first_member, member, scale = members
     first_edge, edge, holders = edges
-    found = np.zeros((len(asker), 2), np.float32)
+    found, best_edge = np.zeros((len(asker), 2), np.float32), np.full(len(asker), -1)
     hits, counted_for = np.zeros(distinct, np.int32), np.full(distinct, -1, np.int32)
     current = -1
     for pair in order:
@@ -79,6 +98,8 @@ def _count(
             if counted_for[edge[e]] == current:
                 others = holders[e] - 1
                 confidence = min(hits[edge[e]] * scale[current], others) / (others + SMOOTHING)
-                best, squares = max(best, confidence), squares + confidence**2
+                squares += confidence**2
+                if confidence > best:
+                    best, best_edge[pair] = confidence, edge[e]
         found[pair, 0], found[pair, 1] = best, squares
-    return found
+    return found[:, 0], found[:, 1], best_edge

@@ -41,7 +41,7 @@ def distinct_types(types: Ints, open_rows: Ints, steps: Ints) -> tuple[Ints, Int
 class PathRNN(nn.Module):
     def __init__(self, trie: Trie, steps: int) -> None:
         super().__init__()
-        self.trie, self.steps = trie, steps
+        self.trie = trie
         trees = len(trie.roots)
         self.step = nn.Embedding(steps + 1, UNITS)  # row 0 is ANY
         self.openness = nn.Parameter(torch.ones(1))  # how much of an open type's step it reads

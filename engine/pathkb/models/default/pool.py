@@ -18,7 +18,6 @@ from pathkb.walk.paths import Entities, Pairs, Paths
 from pathkb.walk.trie import ANY
 from pathkb.walk.walker import Walker
 
-BATCH = 128  # queries
 TOP = 100  # go on to the ranker
 NEAREST = POPULAR = 50  # the best by vector and by prior are candidates even with no path
 _NOTHING = (np.empty(0, int), np.empty(0, object))

@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from pathkb.models.default.features import features
+from pathkb.models.default.causes import weigh_causes
+from pathkb.models.default.features import features, rules_for
 from pathkb.models.default.pool import Pool, Pooler
 from pathkb.models.default.ranker import Ranker
-from pathkb.models.scorer import Scores
+from pathkb.models.scorer import NeighbourRule, Scores
 from pathkb.typing import Array, Floats, Ids, Ints
 from pathkb.walk.trie import Trie
 from pathkb.walk.walker import Walker
@@ -36,7 +37,8 @@ class DefaultScorer:
             asking, distinct = pd.factorize(sources)
             pool = self.pooler.pool(walker, step, distinct, (asking, targets))
             chosen, query = pool.asked, np.arange(len(sources))
-        score = self._reranked(walker, step, pool)
+        names, x = features(self.pooler, walker, step, pool)
+        score = self._reranked(pool, x)
         of = pool.pairs.query[chosen]
         log_chance = score[chosen] - pool.log_sum(score)[of]
         # The softmax ignores a query's own level, which the path model's raw scores restore.
@@ -44,6 +46,11 @@ class DefaultScorer:
         place = np.full(len(score), -1)
         place[chosen] = np.arange(len(chosen))
         paths = pool.paths
+
+        def rules(rows: Ints) -> list[NeighbourRule | None]:
+            found = rules_for(self.pooler, walker, step, pool, chosen[rows])
+            return [found.strongest(pair) for pair in range(len(rows))]
+
         return Scores(
             query=query,
             target=pool.pairs.target[chosen],
@@ -56,12 +63,14 @@ class DefaultScorer:
             spell=partial(
                 paths.spell, width=self.pooler.manifest.bounds.length, backwards=bool(step & 1)
             ),
+            causes=lambda rows: weigh_causes(self.ranker, pool, names, x, chosen[rows]),
+            rules=rules,
         )
 
-    def _reranked(self, walker: Walker, step: int, pool: Pool) -> Floats:
+    def _reranked(self, pool: Pool, x: Floats) -> Floats:
         """The best are corrected. The rest keep their order, below them."""
         top = pool.top
-        corrections = self.ranker.corrections(features(self.pooler, walker, step, pool))
+        corrections = self.ranker.corrections(x)
         least = np.where(top >= 0, corrections, np.inf).min(axis=1)
         score: Floats = pool.base + np.nan_to_num(least, posinf=0)[pool.pairs.query]
         score[top[top >= 0]] = (pool.base[top] + corrections)[top >= 0]

@@ -10,7 +10,7 @@ from pathkb.dataset.manifest import Manifest
 from pathkb.dataset.pairs import reach
 from pathkb.graph.demand import Demand
 from pathkb.models.paper.systems import System
-from pathkb.models.scorer import Scores
+from pathkb.models.scorer import CAUSES, Scores
 from pathkb.typing import Array, Ids, Ints
 from pathkb.walk.join import pair_routes
 from pathkb.walk.routes import Routes
@@ -55,6 +55,8 @@ class PaperScorer:
             owner=routes.pair,
             share=share,
             spell=lambda rows: (routes.steps[rows], via[rows]),
+            causes=lambda rows: np.eye(len(CAUSES))[np.zeros(len(rows), int)],
+            rules=lambda rows: [None] * len(rows),
         )
 
     def _system(self, step: int) -> System:

@@ -1,0 +1,2 @@
+MATCH (run:PathkbRun {id: $run})
+SET run.state = $state, run[$state] = datetime()

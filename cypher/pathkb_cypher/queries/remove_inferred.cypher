@@ -1,0 +1,3 @@
+MATCH ()-[proposal:{{ graph.inferred }} {run: $run}]->()
+WITH proposal LIMIT $limit
+DELETE proposal

@@ -1,0 +1,1 @@
+"""Inferred edges on their way out: to files, to a page, to networkx."""

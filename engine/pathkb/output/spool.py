@@ -1,0 +1,51 @@
+"""A run's edges wait on disk, so that memory does not grow with them."""
+
+import tempfile
+import weakref
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from pathkb_cypher.run import BATCH
+
+_TEXT, _TEXTS = pa.string(), pa.list_(pa.string())
+EDGES = pa.schema(
+    {
+        **dict.fromkeys(("head", "relation", "tail"), _TEXT),
+        "confidence": pa.float64(),
+        "evidence": _TEXTS,
+        **dict.fromkeys(("head_name", "tail_name"), _TEXT),
+        **dict.fromkeys(("via", "steps"), _TEXTS),
+    }
+)
+
+
+class Spool:
+    def __init__(self, tables: Iterable[pd.DataFrame], folder: Path) -> None:
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        options = pa.ipc.IpcWriteOptions(compression="zstd")
+        with pa.ipc.new_file(self._file, EDGES, options=options) as writer:
+            pending = EDGES.empty_table()
+            for table in filter(len, tables):
+                rows = pa.Table.from_pandas(table, EDGES, preserve_index=False, nthreads=1)
+                pending = pa.concat_tables([pending, rows])
+                if len(pending) >= BATCH:
+                    writer.write_table(pending.combine_chunks(), BATCH)
+                    pending = EDGES.empty_table()
+            writer.write_table(pending.combine_chunks())
+
+    def __iter__(self) -> Iterator[pa.RecordBatch]:
+        reader = pa.ipc.open_file(self._file)
+        return map(reader.get_batch, range(reader.num_record_batches))
+
+
+def as_frame(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> pd.DataFrame:
+    """With Python lists in its cells, where Arrow would put arrays."""
+    table = pa.Table.from_batches(batches, schema)
+    lists = [field.name for field in schema if field.type == _TEXTS]
+    frame: pd.DataFrame = table.drop_columns(lists).to_pandas()
+    cells = {name: pd.Series(table[name].to_pylist(), dtype=object) for name in lists}
+    return frame.assign(**cells)[list(schema.names)]
