@@ -7,6 +7,8 @@ import statistics
 import time
 from pathlib import Path
 
+import pandas as pd
+
 from harness import fresh_workspace, load_arguments, pathkb, read_facts
 from pathkb import KnowledgeBase
 
@@ -48,9 +50,16 @@ def latency(facts):
 
 
 def on_pairs(data, *options):
-    with fresh_workspace():
+    with fresh_workspace() as workspace:
         pathkb(*load_arguments(data))
-        return pathkb("evaluate", "--pairs", data / "test_pairs.tsv.gz", *options)
+        result = pathkb("evaluate", "--pairs", data / "test_pairs.tsv.gz", *options)
+        pairs = pd.read_csv(data / "test_pairs.tsv.gz", sep="\t", names=range(4), quoting=3)
+        agreed = pairs.groupby([0, 1, 2], as_index=False).max()
+        if len(agreed) < len(pairs.drop_duplicates()):
+            agreed.to_csv(file := workspace / "agreed.tsv", sep="\t", header=False, index=False)
+            figures, _ = pathkb("evaluate", "--pairs", file, *options)
+            print(f"where a pair with both labels is true: {figures['map_per_head']:.4f} per head")
+        return result
 
 
 def on_unseen_entities(data, *options):

@@ -10,12 +10,20 @@ from pathkb.graph.edges import among, pair_hash
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path)
-parser.add_argument("--relation", help="with the folder's text and names, at the default settings")
+parser.add_argument("--relation", help="with the folder's text and names, and no --missing")
+parser.add_argument("--min-confidence", type=float, help="default: 0.3, or 0.5 with --relation")
+parser.add_argument("--effort", default="standard")
 parser.add_argument("--walker", default="auto")
 parser.add_argument("--model", type=Path, help="in place of training")
 parser.add_argument("--valid", action="store_true", help="train with it; its facts still count")
 arguments = parser.parse_args()
-data, walker = arguments.data, ("--walker", arguments.walker)
+least = 0.5 if arguments.relation else 0.3
+least = least if arguments.min_confidence is None else arguments.min_confidence
+data, walker, effort = (
+    arguments.data,
+    ("--walker", arguments.walker),
+    ("--effort", arguments.effort),
+)
 train, valid, test = (read_facts(data / f"{x}.tsv.gz") for x in ("train", "valid", "test"))
 true = pd.concat([valid, test])
 
@@ -25,19 +33,21 @@ def whole_graph():
     model = arguments.model
     if not model:
         trained, cost = pathkb(
-            "train", *walker, *["--valid", data / "valid.tsv.gz"] * arguments.valid
+            "train", *walker, *effort, *["--valid", data / "valid.tsv.gz"] * arguments.valid
         )
         model = trained["model"]
         print(f"train: {cost}", flush=True)
     missing = (len(valid) + len(test)) / len(train)
     return pathkb(
-        "complete", "--min-confidence", 0.3, "--missing", missing, "--model", model, *walker
+        "complete", "--min-confidence", least, "--missing", missing, "--model", model, *walker
     )
 
 
 def one_relation():
     print("load:", pathkb(*load_arguments(data))[1])
-    return pathkb("complete", "--relation", arguments.relation, *walker)
+    return pathkb(
+        "complete", "--relation", arguments.relation, "--min-confidence", least, *walker, *effort
+    )
 
 
 def show(title, edges):

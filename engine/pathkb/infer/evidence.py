@@ -35,7 +35,7 @@ def evidence_of(
         source, target = (name[id] for id in ends[row])
         shares = dict(zip(CAUSES, causes[row].tolist(), strict=True))
         notes = {
-            "vectors": "entity vectors give {:.0%} of the score, and no path shows their part",
+            "vectors": "entity vectors, not paths, give {:.0%} of the score",
             "popularity": "popularity gives {:.0%} of the score: {} is likely in any case",
             "neighbour rules": "neighbour rules give {:.0%} of the score{}",
         }

@@ -62,7 +62,7 @@ class Calibration:
     def bands(self, tree: int, missing: float | None) -> list[list[float]]:
         """For each tenth of confidence: the edges that a real run would write with the held-out
         facts hidden, the sum of their confidences, and how many of them those facts imply true."""
-        if self.counts is None:  # before format 3
+        if self.counts is None or not self.found[tree]:  # None before format 3
             return []
         (hits, seen), confidence = self.counts[tree], self._at(tree, KNOTS, missing)
         true = hits * (missing or self.missing(tree)) / self.hidden[tree]

@@ -33,7 +33,7 @@ class Spool:
                 rows = pa.Table.from_pandas(table, EDGES, preserve_index=False, nthreads=1)
                 pending = pa.concat_tables([pending, rows])
                 if len(pending) >= BATCH:
-                    writer.write_table(pending.combine_chunks(), BATCH)
+                    writer.write_table(pending.combine_chunks(), 2 * BATCH)
                     pending = EDGES.empty_table()
             writer.write_table(pending.combine_chunks())
 
