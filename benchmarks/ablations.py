@@ -67,8 +67,7 @@ def variants(plan, dataset, all_parts):
     yield "everything", whole
     with patch.object(training, "RNN_RATE", 0):  # its output starts at zero
         table = training.fit_paths(dataset, cpu)
-    blind, ids = plan.walker.hiding(plan.held_out), plan.graph.entities
-    table = Pooler.on(blind, ids, plan.manifest, table, whole.pooler.vectors)
+    table = Pooler.on(plan.blind, plan.graph.entities, plan.manifest, table, whole.pooler.vectors)
     yield "without the RNN", refitted(table)
     yield "path model alone", alone(whole.pooler)
     yield "path model alone, without the RNN", alone(table)

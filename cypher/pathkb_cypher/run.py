@@ -3,7 +3,7 @@
 import json
 import secrets
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -13,6 +13,8 @@ from pathkb_cypher.errors import PathkbError
 from pathkb_cypher.progress import log
 from pathkb_cypher.schema import RUN_PREFIX, Schema
 from pathkb_cypher.templates import plain
+
+Rows = list[dict[Any, Any]]  # of head, relation and tail
 
 BATCH = 5_000
 COLUMNS = ["head", "relation", "tail", "confidence", "evidence", "via", "steps"]
@@ -43,8 +45,14 @@ class Run:
             "r.confidence, r.evidence ORDER BY r.confidence DESC"
         )
 
-    def write(self, db: Database, batches: Iterable[Mapping[str, list[Any]]]) -> dict[str, Any]:
-        """Make these `COLUMNS` the proposals of its scope, and give the run's record."""
+    def write(
+        self,
+        db: Database,
+        batches: Iterable[Mapping[str, list[Any]]],
+        lapsed: Callable[[Rows], Rows],
+    ) -> dict[str, Any]:
+        """Write these `COLUMNS`, and give the run's record. Of the other proposals in its scope,
+        it retires those that `lapsed` picks."""
         ends = {"heads": self.heads, "tails": self.tails}
         given = {end: sorted(ids) for end, ids in ends.items() if ids is not None}
         record = {
@@ -56,11 +64,11 @@ class Run:
             db.write("begin_run", run=self.id, record=record)
             for number, columns in enumerate(batches, 1):
                 db.write("write_inferred", run=self.id, batch=number, **columns)
-            self._retire_the_rest(db)
+            self._retire(db, lapsed)
             db.write("mark_run", run=self.id, state="finished")
             return read_runs(db)[0]
 
-    def _retire_the_rest(self, db: Database) -> None:
+    def _retire(self, db: Database, lapsed: Callable[[Rows], Rows]) -> None:
         stale = (
             row.data()
             for row in db.stream("stale_inferred", run=self.id, relations=list(self.relations))
@@ -68,7 +76,7 @@ class Run:
             and (self.tails is None or row["tail"] in self.tails)
         )
         while rows := list(islice(stale, BATCH)):
-            db.write("retire_inferred", run=self.id, rows=rows)
+            db.write("retire_inferred", run=self.id, rows=lapsed(rows))
 
 
 def read_runs(db: Database) -> list[dict[str, Any]]:

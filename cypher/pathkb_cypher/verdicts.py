@@ -1,14 +1,13 @@
 """A curator's verdicts on triples, which outlast runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, Literal, TypeAlias
 
 from pathkb_cypher.database import Database, check_types
 from pathkb_cypher.errors import PathkbError
-from pathkb_cypher.run import BATCH
+from pathkb_cypher.run import BATCH, Rows
 
 Verdict: TypeAlias = Literal["accepted", "rejected"]
-Rows: TypeAlias = Sequence[dict[Any, Any]]  # of head, relation and tail, which the graph has
 
 
 def standing(db: Database, rows: Rows) -> list[dict[str, Any]]:

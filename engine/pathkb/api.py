@@ -29,10 +29,10 @@ from pathkb_cypher.config import FILE, config_text, read_config
 from pathkb_cypher.connection import configured_address
 from pathkb_cypher.errors import PathkbError
 from pathkb_cypher.propose import propose_schema
-from pathkb_cypher.run import read_runs, undo
+from pathkb_cypher.run import Rows, read_runs, undo
 from pathkb_cypher.schema import Schema
 from pathkb_cypher.session import Session
-from pathkb_cypher.verdicts import Rows, Verdict
+from pathkb_cypher.verdicts import Verdict
 from pathkb_loaders import ingest
 from pathkb_loaders.inputs import Inputs, sources
 from pathkb_loaders.readers.path_files import relation_folders

@@ -5,6 +5,7 @@ Each table has a `place` column, such as "file.csv, line 7: ", to begin a messag
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 import pandas as pd
 
@@ -14,8 +15,9 @@ from pathkb_loaders import formats
 from pathkb_loaders.ingest import Inputs, checked_records
 from pathkb_loaders.readers.columns import tables
 from pathkb_loaders.readers.layout import HEADINGS, detect, find_columns, plain_heading, split
+from pathkb_loaders.readers.table import read_table
 from pathkb_loaders.records import LABELS, NAMES, PAIRS, VERDICTS, Kind
-from pathkb_loaders.source import Source
+from pathkb_loaders.source import Options, Source
 
 # A spreadsheet runs a cell that begins like this, so pathkb's CSV files put a quote before it.
 FORMULA = r"'*\s*[=+@-]"
@@ -54,6 +56,16 @@ def read_verdicts(inputs: Inputs, session: Session) -> pd.DataFrame:
     for _, source in inputs:
         _check_is_plain_list(source)
     return rows.assign(verdict=None)
+
+
+def has_verdicts(path: Path) -> bool:
+    """Whether this is a table that someone has reviewed."""
+    source = Source(str(path), path, Options(skip_bad=True))
+    layout = detect(source, VERDICTS)
+    marks = (
+        mark for _, rows in read_table(source, VERDICTS) for mark in rows["verdict"].to_pylist()
+    )
+    return bool(layout.header) and any(marks)
 
 
 def read_entities(source: Source) -> pd.DataFrame:

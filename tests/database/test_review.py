@@ -87,6 +87,16 @@ def test_a_run_retires_only_within_its_scope(loaded, complete, world):
     assert set(left["run"]) == {first.run}
 
 
+def test_a_narrow_run_leaves_what_still_holds(loaded, complete, write, world):
+    complete(CITIZEN)
+    country = world.held_out[1][2]
+    theirs = [fact for fact in world.held_out if fact[2] == country]
+    loaded.load(write(theirs[:1]))
+    result = complete(CITIZEN, tail=country, top=1)
+    assert (result.written, result.retired, len(theirs) > 2) == (1, 1, True)
+    assert triples(loaded.inferred()) == set(world.held_out) - {theirs[0]}
+
+
 def test_accepting_adds_a_marked_fact_that_outlasts_runs(loaded, complete, world):
     fact, first = world.held_out[1], complete(CITIZEN)
     confidence = loaded.inferred(entity=fact[0])["confidence"][0]
@@ -144,6 +154,7 @@ def test_a_verdict_can_be_reversed_but_never_takes_the_users_fact(loaded, write,
 
 def test_a_reviewed_export_is_applied_row_by_row(loaded, complete, tmp_path):
     file = tmp_path / "review.csv"
+    loaded.export(file)
     result = complete(CITIZEN, out=file)
     assert (result.written, result.run, loaded.stats()["inferred"]) == (30, None, 0)
     with pytest.raises(PathkbError, match=r"No row of .* has a verdict"):
@@ -151,6 +162,8 @@ def test_a_reviewed_export_is_applied_row_by_row(loaded, complete, tmp_path):
     sheet = pd.read_csv(file, dtype=str)
     sheet.loc[:3, "verdict"], sheet.loc[1, "why"] = ["Accept", "yes", "reject", "N"], "checked"
     sheet.rename(columns=str.upper).to_csv(file, sep=";", index=False, encoding="utf-8-sig")
+    with pytest.raises(PathkbError, match="has verdicts in it"):
+        loaded.export(file)
     assert loaded.accept(file=file, why="batch")["accepted"] == 2
     assert loaded.reject(file=file)["rejected"] == 2
     given = sheet[FACT].merge(loaded.verdicts())

@@ -10,7 +10,7 @@ import pandas as pd
 from pathkb.arrays import member, mix, uniform
 from pathkb.dataset.manifest import Manifest
 from pathkb.graph.demand import Demand
-from pathkb.graph.edges import NO_FACTS, among, pair_hash
+from pathkb.graph.edges import NO_FACTS, among, between, pair_hash
 from pathkb.graph.split import FOLDS, assign_folds, lots
 from pathkb.graph.survey import Graph
 from pathkb.settings import DEFAULT, LONGEST
@@ -64,8 +64,13 @@ class Plan:
         return self.folds[self.folds["fold"] < self.manifest.calibration_folds]
 
     @cached_property
+    def blind(self) -> Walker:
+        """To which the held-out facts are hidden."""
+        return self.walker.hiding(self.held_out)
+
+    @cached_property
     def demand(self) -> Demand:
-        chunks = self.walker.hiding(self.held_out).all_degrees(self.graph.entities)
+        chunks = self.blind.all_degrees(self.graph.entities)
         return Demand.fit(self.trie.predicted, (degrees for _, degrees in chunks))
 
     @cached_property
@@ -98,8 +103,8 @@ def cut_folds(
     own = folds["relation"].isin(relations).to_numpy()
     held_out = min(3, -(-CALIBRATION_FACTS * FOLDS // max(1, int(own.sum()))))
 
-    known = [member(valid[end].to_numpy(object), graph.entities) for end in ("head", "tail")]
-    valid = valid[valid["relation"].isin(relations) & known[0] & known[1] & ~among(valid, folds)]
+    valid = valid[valid["relation"].isin(relations) & between(valid, graph.entities)]
+    valid = valid[~among(valid, folds)]
     share = valid["relation"].map(valid["relation"].value_counts() / pd.Series(graph.relations))
     if (share >= VALID_SHARE).sum() >= FEWEST_VALID:
         held_out = 1

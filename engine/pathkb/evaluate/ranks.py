@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from pathkb.arrays import batches_by, groups, member, offsets, pair_key
-from pathkb.graph.edges import concat
+from pathkb.arrays import batches_by, groups, offsets, pair_key
+from pathkb.graph.edges import between, concat
 from pathkb.graph.view import as_queries
 from pathkb.models.scorer import Scorer
 from pathkb.parallel import map_shards
@@ -22,8 +22,7 @@ def rank(scorer: Scorer, walker: Walker, ids: Ids, test: Facts, known: Facts) ->
     vocabulary = walker.view.vocabulary
 
     def in_graph(facts: Facts) -> Facts:
-        there = [member(facts[end].to_numpy(object), ids) for end in ("head", "tail")]
-        return facts[there[0] & there[1] & facts["relation"].isin(vocabulary.relations)]
+        return facts[between(facts, ids) & facts["relation"].isin(vocabulary.relations)]
 
     asked = as_queries(in_graph(test), vocabulary)
     true = as_queries(in_graph(concat([test, known, walker.view.hidden])), vocabulary)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from pathkb import defaults
 from pathkb.flow.job import Job
 from pathkb.flow.review import read_rejected
 from pathkb.graph.stored import read_names
@@ -17,7 +18,7 @@ from pathkb.output.export import write_edges
 from pathkb.output.spool import EDGES, Spool, as_frame
 from pathkb_cypher.errors import PathkbError
 from pathkb_cypher.progress import log, track
-from pathkb_cypher.run import COLUMNS, Run
+from pathkb_cypher.run import COLUMNS, Rows, Run
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +83,7 @@ def complete(
     batches = (
         batch.select(COLUMNS).to_pydict() for batch in track(spool, "Writing edges", passed, len)
     )
-    record = run.write(job.db, batches)
+    record = run.write(job.db, batches, partial(_lapsed, inference, scope))
     counts = {key: record[key] for key in ("run", "written", "retired")}
     return replace(result, **counts, cypher=run.listing(job.db.schema))
 
@@ -99,6 +100,23 @@ def predictable(model: Model, relations: Sequence[str]) -> list[str]:
         f"There is too little to learn {_listed(relations)} from: no paths explain the facts. "
         "Load more facts that share entities."
     )
+
+
+def _lapsed(inference: Inference, scope: Scope, rows: Rows) -> Rows:
+    """Of earlier proposals that a run did not make again, those that no longer hold.
+
+    A run that asks from the other end, or for the best few, misses some that do: so ask for each.
+    """
+    if scope.heads is None and scope.tails is None and scope.top is None:
+        return rows
+    earlier = pd.DataFrame(rows)
+    learned = earlier[earlier["relation"].map(inference.model.can_predict)]
+    if learned.empty:
+        return rows
+    least = scope.least if scope.top is None else scope.least or defaults.MIN_CONFIDENCE
+    judged = inference.judge(learned, explained=False)
+    holding = judged.index[(judged["confidence"] >= least) & ~judged["known"]]
+    return earlier.drop(holding).to_dict("records")
 
 
 def _say_assumption(assumed: Sequence[float]) -> None:

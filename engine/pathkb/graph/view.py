@@ -1,5 +1,6 @@
 """What a walk may cross."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -37,6 +38,15 @@ class Vocabulary:
             phrase[phrase >= 0] += len(self.relations)
             number = np.where(edges["text"], phrase, number)
         return 2 * number
+
+    def coded(self, tables: Iterable[Edges], ids: Ids) -> Ints:
+        """[3, edges]: the head's place in `ids`, the step and the tail's, for the edges it has."""
+        index, parts = pd.Index(ids, dtype=object), [np.empty((3, 0), np.int32)]
+        for edges in tables:
+            head, tail = (index.get_indexer(pd.Index(edges[end])) for end in ("head", "tail"))
+            step = self.steps(edges)
+            parts.append(np.array([head, step, tail], np.int32)[:, step >= 0])
+        return np.concatenate(parts, axis=1)
 
     def name(self, step: int) -> str:
         return self._names[step // 2]

@@ -15,7 +15,7 @@ from pyoxigraph import NamedNode
 
 from pathkb.files import atomic_file
 from pathkb_cypher.errors import PathkbError
-from pathkb_loaders.lists import FORMULA
+from pathkb_loaders.lists import FORMULA, has_verdicts
 
 Batches = Iterable[pa.RecordBatch]
 
@@ -25,6 +25,8 @@ def check_out(out: Path) -> Path:
         raise PathkbError(f"The name of {out} must end in {', '.join(_WRITERS)}.")
     if out.is_dir():
         raise PathkbError(f"{out} is a folder. Name a file.")
+    if out.suffix.lower() == ".csv" and out.exists() and has_verdicts(out):
+        raise PathkbError(f"{out} has verdicts in it. Name another file, or remove it first.")
     return out
 
 

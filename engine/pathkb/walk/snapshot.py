@@ -17,13 +17,7 @@ class SnapshotWalker(Walker):
     name = "snapshot"
 
     def __init__(self, graph: Graph, view: View) -> None:
-        index = pd.Index(graph.entities, dtype=object)
-        parts = [np.empty((3, 0), np.int32)]
-        for edges in graph.scan():
-            head, tail = (index.get_indexer(pd.Index(edges[end])) for end in ("head", "tail"))
-            step = view.vocabulary.steps(edges)
-            parts.append(np.array([head, step, tail], np.int32)[:, step >= 0])
-        head, step, tail = np.concatenate(parts, axis=1)
+        head, step, tail = view.vocabulary.coded(graph.scan(), graph.entities)
         slot = np.concatenate([pair_key(head, step), pair_key(tail, step + 1)])
         neighbour = np.concatenate([tail, head])
         order = np.lexsort((neighbour, slot))  # entities are sorted, so codes order as ids do

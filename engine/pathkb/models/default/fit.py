@@ -36,8 +36,7 @@ def fit_default(plan: Plan, dataset: Dataset, device: torch.device) -> DefaultSc
     with quick_products():
         network, vectors = map_shards(lambda fit: fit(), parts)
     assert isinstance(network, PathRNN) and isinstance(vectors, EntityVectors)
-    blind = plan.walker.hiding(plan.held_out)
-    pooler = Pooler.on(blind, plan.graph.entities, plan.manifest, network, vectors)
+    pooler = Pooler.on(plan.blind, plan.graph.entities, plan.manifest, network, vectors)
     return DefaultScorer(pooler, fit_ranker(held_out_lists(plan, pooler), plan.manifest.seed))
 
 

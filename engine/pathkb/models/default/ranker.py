@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from pathkb.models.default.schedule import pace, seeded
 from pathkb.typing import Array, Floats
 
 EPOCHS, BATCH, RATE, DECAY = 5, 32, 0.01, 0.05
@@ -42,8 +43,7 @@ class Ranker(nn.Module):
 
 
 def fit_ranker(lists: Lists, seed: int) -> Ranker:
-    with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(seed)
+    with seeded(seed):
         ranker = Ranker(lists.features.shape[2])
     if not len(lists.true):
         return ranker
@@ -59,7 +59,7 @@ def fit_ranker(lists: Lists, seed: int) -> Ranker:
     for number, rows in enumerate(batches):
         optimiser.zero_grad()
         torch.autograd.backward(_loss(base[rows] + ranker(features[rows]), true[rows]))
-        optimiser.param_groups[0]["lr"] = RATE * min(1, 2 - 2 * number / len(batches))
+        optimiser.param_groups[0]["lr"] = RATE * pace(number, len(batches))
         optimiser.step()
     return ranker
 

@@ -16,6 +16,7 @@ from pathkb.arrays import offsets
 from pathkb.dataset.store import Dataset
 from pathkb.models.adagrad import Table
 from pathkb.models.default.path_rnn import PRESENCE, UNITS, PathRNN, degree_features, distinct_types
+from pathkb.models.default.schedule import pace, seeded
 from pathkb.models.default.words import Words
 from pathkb.parallel import map_shards
 from pathkb.typing import Array, Floats, Ints, Sparse
@@ -42,8 +43,7 @@ class Batch(NamedTuple):
 
 def fit_paths(dataset: Dataset, device: torch.device) -> PathRNN:
     seed, vocabulary = dataset.manifest.seed, dataset.manifest.vocabulary
-    with torch.random.fork_rng([]):
-        torch.default_generator.manual_seed(seed)
+    with seeded(seed):
         model = PathRNN(dataset.trie, vocabulary.size)
     model.step.weight.data[1 + 2 * len(vocabulary.relations) :] = 0  # a rare phrase adds no noise
     parametrize.register_parametrization(model.step, "weight", Words(vocabulary, UNITS))
@@ -61,11 +61,11 @@ def fit_paths(dataset: Dataset, device: torch.device) -> PathRNN:
         model.zero_grad()
         _backward(batch, model.read(batch.keys) + corrections.index_select(0, place), priors)
         torch.nn.utils.clip_grad_norm_(network, 1.0)
-        pace = min(1, 2 - 2 * step / steps)  # constant, then falling to zero over the second half
-        adam.param_groups[0]["lr"] = RNN_RATE * pace
+
+        adam.param_groups[0]["lr"] = RNN_RATE * pace(step, steps)
         adam.step()
-        table.update(types, corrections, TABLE_RATE * pace)
-        prior.update(trees, priors, PRIOR_RATE * pace)
+        table.update(types, corrections, TABLE_RATE * pace(step, steps))
+        prior.update(trees, priors, PRIOR_RATE * pace(step, steps))
     parametrize.remove_parametrizations(model.step, "weight")
     return model.cpu()
 

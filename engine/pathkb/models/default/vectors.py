@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
@@ -12,6 +11,7 @@ from torch.nn.functional import cross_entropy
 from pathkb.arrays import places, text_hash
 from pathkb.dataset.plan import Plan
 from pathkb.models.adagrad import Table
+from pathkb.models.default.schedule import pace
 from pathkb.parallel import stop_if_abandoned
 from pathkb.typing import Array, Floats, Ids, Ints
 from pathkb_cypher.progress import track
@@ -80,7 +80,7 @@ def fit_vectors(plan: Plan, device: torch.device) -> EntityVectors:
         points, turns = entity.rows(tensor(entities)), relation.rows(tensor(steps))
         queries = tensor(ends[: 2 * len(batch)]), tensor(by)
         torch.autograd.backward(_loss(points, turns, *queries, tensor(inclusion[entities])))
-        rate = RATE * min(1, 2 - 2 * number / len(batches))
+        rate = RATE * pace(number, len(batches))
         entity.update(tensor(entities), points, rate)
         relation.update(tensor(steps), turns, rate)
     rows = np.pad(entity.values.numpy(force=True), [(0, 1), (0, 0)])
@@ -113,16 +113,12 @@ def _cubes(rows: Tensor, used: Tensor) -> Tensor:
 
 def _edges(plan: Plan) -> tuple[Ids, Ints]:
     """The entities that get a vector, and rows of head, step and tail for the edges among them."""
-    index, parts = pd.Index(plan.graph.entities, dtype=object), []
-    for edges in plan.training_edges():
-        head, tail = (index.get_indexer(pd.Index(edges[end])) for end in ("head", "tail"))
-        step = plan.manifest.vocabulary.steps(edges)
-        parts.append(np.array([head, step, tail], np.int32).T[step >= 0])
-    rows = np.concatenate(parts)
-    degree = np.bincount(rows[:, ::2].ravel(), minlength=len(index))
+    ids = plan.graph.entities
+    rows = plan.manifest.vocabulary.coded(plan.training_edges(), ids).T
+    degree = np.bincount(rows[:, ::2].ravel(), minlength=len(ids))
     kept = np.sort(np.argsort(-degree, kind="stable")[: min(MOST_ENTITIES, (degree > 0).sum())])
-    place = np.full(len(index), -1, np.int32)
+    place = np.full(len(ids), -1, np.int32)
     place[kept] = np.arange(len(kept))
     rows[:, ::2] = place[rows[:, ::2]]
     rows = rows[(rows >= 0).all(axis=1)]
-    return plan.graph.entities[kept], rows[np.lexsort(rows.T)]  # whatever order Neo4j gave
+    return ids[kept], rows[np.lexsort(rows.T)]  # whatever order Neo4j gave
