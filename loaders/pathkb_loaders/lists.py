@@ -3,8 +3,9 @@
 Each table has a `place` column, such as "file.csv, line 7: ", to begin a message with.
 """
 
-import re
-from collections.abc import Sequence
+import csv
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -13,15 +14,16 @@ from pathkb_cypher.errors import PathkbError
 from pathkb_cypher.session import Session
 from pathkb_loaders import formats
 from pathkb_loaders.ingest import Inputs, checked_records
-from pathkb_loaders.readers.columns import tables
-from pathkb_loaders.readers.layout import HEADINGS, detect, find_columns, plain_heading, split
+from pathkb_loaders.readers.columns import read_columns, tables
+from pathkb_loaders.readers.layout import SEPARATORS, detect, find_columns, plain_heading, split
 from pathkb_loaders.readers.table import read_table
-from pathkb_loaders.records import LABELS, NAMES, PAIRS, VERDICTS, Kind
+from pathkb_loaders.records import ENTITIES, LABELS, PAIRS, VERDICTS, Kind
 from pathkb_loaders.source import Options, Source
 
 # A spreadsheet runs a cell that begins like this, so pathkb's CSV files put a quote before it.
 FORMULA = r"'*\s*[=+@-]"
 EXPORTED = ("head_name", "tail_name", "confidence", "evidence", "via", "steps", "run")
+ENTITY_HEADINGS = ("id", "ids", "entity_id", "entity", "entities", "head", "tail", "name", "names")
 MARKS = {
     "": "",
     **{mark: "accepted" if true else "rejected" for mark, true in LABELS.items()},
@@ -69,15 +71,12 @@ def has_verdicts(path: Path) -> bool:
 
 
 def read_entities(source: Source) -> pd.DataFrame:
-    """The `id` on each line, or those of a table. A name may stand in its place."""
-    if formats.is_columnar(source) or _is_table(source):
-        rows = pd.concat(records.to_pandas() for _, records in formats.read(source, NAMES))
+    """The `id` on each line, or in a column of a table. A name may stand in its place."""
+    if formats.is_columnar(source):
+        rows = pd.concat(records.to_pandas() for _, records in read_columns(source, ENTITIES))
     else:
-        lines = [(number, _only_cell(line)) for number, line in enumerate(source.lines(), 1)]
-        rows = pd.DataFrame([line for line in lines if line[1]], columns=["line", "id"])
-        heading = "|".join(HEADINGS[column] for column in ("id", "name", "head", "tail"))
-        if len(rows) > 1 and re.fullmatch(f"({heading})s?", plain_heading(rows["id"][0])):
-            rows = rows[1:]
+        cells = ((line, cell.replace("\u00a0", " ").strip()) for line, cell in _entities(source))
+        rows = pd.DataFrame([row for row in cells if row[1]], columns=["line", "id"])
     if rows.empty:
         raise PathkbError(f"{source} names no entity.")
     return _placed(rows, source)
@@ -110,10 +109,25 @@ def _check_is_plain_list(source: Source) -> None:
             )
 
 
-def _is_table(source: Source) -> bool:
-    return bool(detect(source, NAMES).header) or any("\t" in x.strip() for x in source.sample)
+def _entities(source: Source) -> Iterator[tuple[int, str]]:
+    header, separator, column = _entity_column(source)
+    for line, text in islice(enumerate(source.lines(), 1), header, None):
+        try:
+            cells = next(split([text], separator, True), [])
+        except csv.Error:  # a quote is part of a name
+            cells = text.split(separator)
+        yield line, "".join(cells[column : column + 1])
 
 
-def _only_cell(line: str) -> str:
-    cell = line.replace("\u00a0", " ").strip().rstrip(",;")
-    return next(split([cell], ",", True))[0].strip() if re.fullmatch('"([^"]|"")*"', cell) else cell
+def _entity_column(source: Source) -> tuple[int, str, int]:
+    """The header's line, the separator and the column. With no header, commas are text."""
+    for line, text in enumerate(source.sample, 1):
+        separator = max(SEPARATORS, key=text.count)
+        cells = [plain_heading(cell) for cell in text.split(separator)]
+        if named := [cells.index(heading) for heading in ENTITY_HEADINGS if heading in cells]:
+            if len(cells) == 1 and "".join(source.sample[: line - 1]).strip():
+                raise source.error(
+                    line, "a header must come first. Remove it, or the lines above it."
+                )
+            return line, separator, named[0]
+    return 0, "\t", 0

@@ -30,6 +30,7 @@ MENTIONS = Kind("mentions", ("head", "phrase", "tail"), ("count",))
 EXTRACTIONS = MENTIONS._replace(table="extractions")  # whose head and tail are names, not ids
 NAMES = Kind("names", ("id",), ("name",))
 PAIRS = Kind("pairs", (*FACTS.required, "label"))  # for training and testing; never loaded
+ENTITIES = Kind("entities", ("id",))
 VERDICTS = Kind("triples", FACTS.required, ("verdict", "why"))
 LABELS = {
     **dict.fromkeys(("1", "+1", "1.0", "+", "true", "yes"), True),

@@ -30,11 +30,13 @@ def test_given_ends_limit_a_run(loaded, complete, write, world):
     (one, _, country), (other, *_) = world.held_out[1:3]
     for content in (
         "Person 10\n\np20\np1\n",
-        'ID\r\n"p10",\r\np20\r\n',
+        'ID\r\n"p10"\r\np20\r\n',
         "A title\nname,id\nx,p10\ny,p20",
     ):
         found = complete(CITIZEN, head_file=write(content), dry_run=True).edges
         assert triples(found) == set(world.held_out[1:3])
+    found = complete(CITIZEN, head_file=pd.DataFrame({"who": ["p10"]}), dry_run=True).edges
+    assert triples(found) == {world.held_out[1]}
     found = complete(CITIZEN, tail=country, dry_run=True).edges
     assert triples(found) == {fact for fact in world.held_out if fact[2] == country}
     found = complete(CITIZEN, head=[one, other], tail="country0", top=1, dry_run=True).edges

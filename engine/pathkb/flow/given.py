@@ -17,7 +17,7 @@ from pathkb_cypher.session import Session
 from pathkb_cypher.verdicts import Verdict
 from pathkb_loaders import ingest, lists
 from pathkb_loaders.inputs import Inputs, sources
-from pathkb_loaders.records import FACTS, NAMES, PAIRS, VERDICTS, Kind
+from pathkb_loaders.records import ENTITIES, FACTS, PAIRS, VERDICTS, Kind
 from pathkb_loaders.source import Options
 
 
@@ -44,7 +44,7 @@ class Given:
         """For the head (0) or tail (1) of these relations. None if nothing is given."""
         placed = [("", text) for text in texts]
         if file is not None:
-            with self._sources(file, NAMES) as inputs:
+            with self._sources(file, ENTITIES) as inputs:
                 for _, source in inputs:
                     placed += lists.read_entities(source)[["place", "id"]].to_numpy().tolist()
         if not placed:

@@ -53,7 +53,8 @@ def _positions(names: Sequence[str], kind: Kind, source: Source) -> dict[str, in
     if found := find_columns(names, kind):
         return found
     data = [i for i, name in enumerate(names) if not name.startswith("__index_level_")]
-    if not max(2, len(kind.required)) <= len(data) <= len(kind.columns):
+    fewest = max(min(2, len(kind.columns)), len(kind.required))
+    if not fewest <= len(data) <= len(kind.columns):
         raise PathkbError(
             f"{source} has the columns {', '.join(names)}. "
             f"Name those to load {', '.join(kind.columns)}."

@@ -57,7 +57,7 @@ def find_columns(headings: Sequence[str], kind: Kind) -> dict[str, int] | None:
         fitting = [i for i in fitting if i not in positions.values()]
         if fitting:  # "head" goes before "source", which may then be a note of provenance
             positions[column] = min(fitting, key=lambda i: (cells[i] != column, i))
-    if set(kind.required) <= set(positions) and len(positions) > 1:
+    if set(kind.required) <= set(positions) and len(positions) >= min(2, len(kind.columns)):
         return positions
     # What RETURN a.name, type(r), b.name exports; and what pandas does with unnamed columns.
     if kind is FACTS and re.fullmatch(r"\w+\.\w+ type\(\w+\) \w+\.\w+", " ".join(cells)):
