@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -15,9 +17,10 @@ def test_auto_takes_a_gpu_if_there_is_one():
         choose_device("cuda:99")
 
 
-def calibrated(shares, true):
-    x = features(shares, np.zeros(len(true)), np.zeros(len(true), int), np.ones(len(true)))
+def calibrated(shares, true, joined=False):
     trees, ones = np.zeros(len(true), int), np.ones(len(true))
+    scores = SimpleNamespace(chance=shares, strength=0 * ones, joined=joined * ones)
+    x = features(scores, np.arange(len(true)), trees, ones)
     return Calibration.fit(trees, x, true, ones, np.array([0.1]), np.zeros(1)), x
 
 
@@ -28,6 +31,16 @@ def test_confidence_is_the_odds_of_a_hidden_fact_times_m_over_h():
     assert calibration.confidence(0, x[::6000], 0.1) == pytest.approx([0.05, 0.5, 0.5], abs=0.05)
     assert calibration.confidence(0, x[::6000], 0.05)[2] == pytest.approx(0.25, abs=0.02)
     assert calibration.confidence(0, x, 100).max() < 1
+
+
+def test_a_pair_that_no_edge_joins_does_not_borrow_the_precision_of_those_that_are_joined():
+    joined = np.arange(8000) < 4000
+    true = np.arange(8000) % np.where(joined, 3, 40) == 0
+    calibration, x = calibrated(np.full(8000, 0.9), true, joined)
+    assert calibration.confidence(0, x[::4000], 0.1) == pytest.approx([0.5, 1 / 39], abs=0.03)
+    edges, said, implied = np.sum(calibration.bands(0, 0.1), axis=0)
+    assert (edges, implied) == pytest.approx((np.sum(~true), true.sum()), abs=0.1)
+    assert said == pytest.approx(implied, rel=0.02)
 
 
 @pytest.mark.parametrize(("found", "most"), [(0, 0), (1, 0.5), (3, 0.75)])

@@ -85,7 +85,7 @@ class Proposer:
     ) -> Proposals:
         tree, query = self.tree(step), scores.query[kept]
         affinity, answers = self.demand.affinity(tree, degrees)
-        x = features(scores.chance[kept], scores.strength[kept], answers[query], affinity[query])
+        x = features(scores, kept, answers[query], affinity[query])
         ends = sources[query], scores.entities.ids[scores.target[kept]]
         return Proposals(scores, kept, *ends, x, self.demand.plausibility(tree, degrees)[query])
 

@@ -11,18 +11,23 @@ import numpy as np
 from scipy import optimize, sparse, special
 
 from pathkb import defaults
+from pathkb.models.scorer import Scores
 from pathkb.typing import Array, Floats, Ints
 
-FEATURES = 6
+FEATURES, JOINED = 7, 2  # how many, and the place of the one that format 3 added
 KNOTS = np.linspace(-10, 4, 29)  # log odds
 PRIOR_PROPOSALS = 10  # what a knot's expected rate weighs against the proposals seen there
 SHARPNESS = 8  # of the bend by which precision approaches its ceiling
 
 
-def features(share: Floats, strength: Floats, answers: Ints, affinity: Floats) -> Floats:
-    """`share` is the softmax among a query's candidates, and `strength` the log of its divisor."""
-    share = share.clip(1e-30, 1)
-    candidate = [np.log(share / (1.05 - share)), np.arcsinh(strength)]
+def features(scores: Scores, rows: Ints, answers: Ints, affinity: Floats) -> Floats:
+    """For these candidates. The last two arguments are of their sources."""
+    share = scores.chance[rows].clip(1e-30, 1)
+    candidate = [
+        np.log(share / (1.05 - share)),
+        np.arcsinh(scores.strength[rows]),
+        scores.joined[rows],
+    ]
     source = [np.log1p(answers), answers == 0, np.log(affinity + 0.01)]
     return np.stack([*candidate, *source, np.ones(len(share))], axis=1)
 

@@ -29,6 +29,7 @@ class Scores:
     total: Floats  # higher is likelier; -inf is last
     chance: Floats  # from 0 to 1 and rising with the total, but not calibrated
     strength: Floats  # of the evidence that its source has any answer
+    joined: Array  # whether an edge joins it to its source already
     entities: Entities
     # For each path:
     owner: Ints  # its candidate, or -1

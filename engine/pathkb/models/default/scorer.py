@@ -57,6 +57,7 @@ class DefaultScorer:
             total=log_chance + strength,
             chance=np.exp(log_chance.clip(max=0)),
             strength=strength,
+            joined=pool.tally.joined[chosen] > 0,
             entities=pool.entities,
             owner=np.where(paths.previous >= 0, place[pool.pairs.owner], -1),
             share=pool.share,

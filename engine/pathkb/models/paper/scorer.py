@@ -51,6 +51,7 @@ class PaperScorer:
             total=total,
             chance=special.expit(total),
             strength=np.zeros(len(total)),
+            joined=np.bincount(routes.pair, (routes.steps >= 0).sum(axis=1) == 1, len(total)) > 0,
             entities=entities,
             owner=routes.pair,
             share=share,
