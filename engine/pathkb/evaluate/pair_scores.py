@@ -47,13 +47,16 @@ def classify(model: Model, relation: str, routes: Routes) -> Floats:
 
 def _calibrated(model: Model, walker: Walker, relation: str, pairs: Labelled) -> Floats:
     """The default model ranks a source's answers. Its calibration compares those of different
-    sources, since it knows whether a source has an answer at all."""
+    sources, since it knows whether a source has an answer at all. Each end counts by its number of
+    entities: a country says little of which of its many people a fact is about."""
     if not model.can_predict(relation):
         return np.zeros(len(pairs))
     assert model.demand and model.calibration
     proposer, step = Proposer(model.scorer, model.demand), model.manifest.vocabulary.step(relation)
-    odds = np.empty(len(pairs))
-    for rows in batches_by(pairs.reset_index(drop=True), "head"):
-        x = proposer.judge(walker, step, *ends(rows)).features
-        odds[rows.index] = model.calibration.log_odds(proposer.tree(step), x)
+    odds = np.zeros(len(pairs))
+    for inverse, end in enumerate(("head", "tail")):
+        tree = proposer.tree(step + inverse)
+        for rows in batches_by(pairs.reset_index(drop=True), end):
+            x = proposer.judge(walker, step + inverse, *ends(rows)[:: 1 - 2 * inverse]).features
+            odds[rows.index] += model.demand.holders[tree] * model.calibration.log_odds(tree, x)
     return odds
