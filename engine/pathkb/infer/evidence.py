@@ -36,7 +36,7 @@ def evidence_of(
         shares = dict(zip(CAUSES, causes[row].tolist(), strict=True))
         notes = {
             "vectors": "entity vectors, not paths, give {:.0%} of the score",
-            "popularity": "popularity gives {:.0%} of the score: {} is likely in any case",
+            "popularity": "popularity gives {:.0%} of the score: {} is a common answer",
             "neighbour rules": "neighbour rules give {:.0%} of the score{}",
         }
         details = {"popularity": target}

@@ -53,6 +53,11 @@ class Calibration:
         found = np.bincount(tree[true], minlength=trees)
         return cls(weights, _curve(counts), hidden, shortfall, found, counts)
 
+    @classmethod
+    def restore(cls, weights: Floats, **others: Array) -> "Calibration":
+        older = weights.shape[1] < FEATURES
+        return cls(np.insert(weights, JOINED, 0, axis=1) if older else weights, **others)
+
     def missing(self, tree: int) -> float:
         """m, where the user gives none."""
         return max(defaults.MISSING, float(self.shortfall[tree]))

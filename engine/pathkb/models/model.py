@@ -16,7 +16,7 @@ from pathkb.dataset.manifest import Manifest
 from pathkb.files import atomic_folder, read_json, reading, write_json
 from pathkb.graph.demand import Demand
 from pathkb.graph.edges import fact_hash
-from pathkb.models.confidence import JOINED, Calibration
+from pathkb.models.confidence import Calibration
 from pathkb.models.default.features import FEATURES
 from pathkb.models.default.path_rnn import PathRNN
 from pathkb.models.default.pool import Pooler
@@ -75,10 +75,9 @@ class Model:
             if not manifest.settings:
                 _migrate_format_1(parts, manifest)
             demand = Demand(**parts["demand"]) if "demand" in parts else None
-            if "calibration" in parts and "counts" not in parts["calibration"]:  # before format 3
-                fitted = parts["calibration"]
-                fitted["weights"] = np.insert(fitted["weights"], JOINED, 0, axis=1)
-            calibration = Calibration(**parts["calibration"]) if "calibration" in parts else None
+            calibration = (
+                Calibration.restore(**parts["calibration"]) if "calibration" in parts else None
+            )
             is_default = manifest.method == DEFAULT
             scorer = _default(parts, manifest) if is_default else _paper(parts, manifest, demand)
             return cls(manifest, scorer, parts["facts"], demand, calibration)
