@@ -16,6 +16,7 @@ from pathkb.infer.tally import Tally, ranked
 from pathkb.models.model import Model
 from pathkb.output.export import write_edges
 from pathkb.output.spool import EDGES, Spool, as_frame
+from pathkb_cypher.database import Database
 from pathkb_cypher.errors import PathkbError
 from pathkb_cypher.progress import log, track
 from pathkb_cypher.run import COLUMNS, Rows, Run
@@ -28,7 +29,7 @@ class Completion:
     passed: int  # edges that reached the threshold
     best: pd.DataFrame  # the best few candidates, whether they passed or not
     relations: pd.DataFrame  # each `relation`'s `edges`, and their `precision` or `why` it has none
-    _spool: Spool = field(repr=False)
+    spool: Spool = field(repr=False)
     written: int = 0
     out: Path | None = None
     run: str | None = None  # None unless it wrote to the graph
@@ -38,7 +39,7 @@ class Completion:
     @cached_property
     def edges(self) -> pd.DataFrame:
         """Those that passed, the most confident first. They are in memory from the first use."""
-        return ranked(as_frame(self._spool, EDGES))
+        return ranked(as_frame(self.spool, EDGES))
 
 
 def complete(
@@ -66,26 +67,32 @@ def complete(
     result = Completion(walker.name, folder, passed, tally.best, tally.by_relation(found), spool)
     if isinstance(destination, Path):
         return replace(result, written=write_edges(destination, spool, EDGES), out=destination)
-    if not destination:
-        return result
+    return _write(job.db, result, inference, scope, trees) if destination else result
+
+
+def _write(
+    db: Database, result: Completion, inference: Inference, scope: Scope, trees: dict[str, int]
+) -> Completion:
+    manifest = inference.model.manifest
     settings = {
-        "model": folder.name,
-        "method": model.manifest.method,
-        "seed": model.manifest.seed,
+        "model": result.model.name,
+        "method": manifest.method,
+        "seed": manifest.seed,
         "min_confidence": scope.least,
-        "missing": missing,
+        "missing": inference.missing,
         "top": scope.top,
-        "excluded": sorted(walker.view.excluded),
+        "excluded": sorted(inference.walker.view.excluded),
     }
-    bands = {name: inference.calibration.bands(tree, missing) for name, tree in trees.items()}
-    ends = (None if ids is None else set(ids) for ids in (scope.heads, scope.tails))
-    run = Run(scope.relations, next(ends), next(ends), settings | model.manifest.settings, bands)
-    batches = (
-        batch.select(COLUMNS).to_pydict() for batch in track(spool, "Writing edges", passed, len)
-    )
-    record = run.write(job.db, batches, partial(_lapsed, inference, scope))
+    bands = {
+        name: inference.calibration.bands(tree, inference.missing) for name, tree in trees.items()
+    }
+    heads, tails = (None if ids is None else set(ids) for ids in (scope.heads, scope.tails))
+    run = Run(scope.relations, heads, tails, settings | manifest.settings, bands)
+    batches = track(result.spool, "Writing edges", result.passed, len)
+    columns = (batch.select(COLUMNS).to_pydict() for batch in batches)
+    record = run.write(db, columns, partial(_lapsed, inference, scope))
     counts = {key: record[key] for key in ("run", "written", "retired")}
-    return replace(result, **counts, cypher=run.listing(job.db.schema))
+    return replace(result, **counts, cypher=run.listing(db.schema))
 
 
 def predictable(model: Model, relations: Sequence[str]) -> list[str]:

@@ -58,7 +58,7 @@ def report(db: Database, selection: Selection, out: Path) -> int:
 
 
 def _best(rules: dict[str, list[float]]) -> list[dict[str, Any]]:
-    """The path types that lead the evidence of the most edges that are expected to be true."""
+    """The path types that are the strongest for the most edges, weighted by confidence."""
     best = sorted(rules.items(), key=lambda rule: -rule[1][1])[:RULES]
     return [
         {"path": path, "edges": edges, "confidence": true / edges} for path, (edges, true) in best

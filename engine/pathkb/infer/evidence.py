@@ -1,8 +1,9 @@
 """What speaks for a candidate, as a person reads it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from pathkb.arrays import member, rank_within
 from pathkb.graph.routes import Route, describe, stored
 from pathkb.graph.view import Vocabulary
 from pathkb.models.scorer import CAUSES, NeighbourRule, Scores
-from pathkb.typing import Floats, Ids, Ints
+from pathkb.typing import Ids, Ints
 
 SHOWN, CONSIDERED = 3, 12
 MOSTLY, NOTABLE = 0.5, 0.2  # unless paths give that much, each other notable cause is named
@@ -22,40 +23,18 @@ def evidence_of(
     scores: Scores, candidates: Ints, sources: Ids, step: int, vocabulary: Vocabulary, names: Names
 ) -> list[dict[str, Any]]:
     """For each candidate, with its source: the `evidence`, `via`, `steps`, `causes` and names."""
-    routes, targets = strongest_routes(scores, candidates), scores.target[candidates]
-    ends = list(zip(sources.tolist(), scores.entities.ids[targets].tolist(), strict=True))
-    causes = scores.causes(candidates)
-    ruled = [row for row, shares in enumerate(causes) if "neighbour rules" in _named(shares)]
+    routes, causes = strongest_routes(scores, candidates), scores.causes(candidates)
+    shares = [dict(zip(CAUSES, row, strict=True)) for row in causes.tolist()]
+    ruled = [row for row, own in enumerate(shares) if "neighbour rules" in _named(own)]
     rules = dict(zip(ruled, scores.rules(candidates[ruled]), strict=True)) if ruled else {}
+    targets = scores.entities.ids[scores.target[candidates]]
     mentioned = {id for found in routes for route in found for id in route.entities}
-    mentioned.update(*ends, (rule.neighbour for rule in rules.values() if rule))
-    name = {id: id for id in mentioned} | dict(names(mentioned))
-
-    def record(row: int) -> dict[str, Any]:
-        source, target = (name[id] for id in ends[row])
-        shares = dict(zip(CAUSES, causes[row].tolist(), strict=True))
-        notes = {
-            "vectors": "entity vectors, not paths, give {:.0%} of the score",
-            "popularity": "popularity gives {:.0%} of the score: {} is a common answer",
-            "neighbour rules": "neighbour rules give {:.0%} of the score{}",
-        }
-        details = {"popularity": target}
-        details["neighbour rules"] = _said(rules.get(row), step, source, target, vocabulary, name)
-        paths = [describe(route, vocabulary, name) for route in routes[row]]
-        lines = [
-            paths if cause == "paths" else [notes[cause].format(shares[cause], details.get(cause))]
-            for cause in _named(causes[row])
-        ]
-        return {
-            "evidence": [line for part in lines for line in part],
-            **dict(
-                zip(("head_name", "tail_name"), (source, target)[:: 1 - step % 2 * 2], strict=True)
-            ),
-            **stored(routes[row], vocabulary),
-            "causes": shares,
-        }
-
-    return [record(row) for row in range(len(candidates))]
+    mentioned.update(sources, targets, (rule.neighbour for rule in rules.values() if rule))
+    words = _Wording(step, vocabulary, {id: id for id in mentioned} | dict(names(mentioned)))
+    return [
+        words.record(sources[row], targets[row], routes[row], shares[row], rules.get(row))
+        for row in range(len(candidates))
+    ]
 
 
 def strongest_routes(scores: Scores, candidates: Ints) -> list[list[Route]]:
@@ -84,24 +63,44 @@ def _strongest(shares: Mapping[Route, float]) -> list[Route]:
     return sorted(merged, key=lambda route: (-merged[route], route))[:SHOWN]
 
 
-def _named(shares: Floats) -> list[str]:
+def _named(shares: Mapping[str, float]) -> list[str]:
     """The causes to show, the largest first. Paths are always among them."""
-    order = np.argsort(-shares, kind="stable").tolist()
-    return [CAUSES[i] for i in order if i == 0 or (shares[0] < MOSTLY and shares[i] >= NOTABLE)]
+    least = NOTABLE if shares["paths"] < MOSTLY else math.inf
+    named = [cause for cause in CAUSES if cause == "paths" or shares[cause] >= least]
+    return sorted(named, key=lambda cause: -shares[cause])
 
 
-def _said(
-    rule: NeighbourRule | None,
-    step: int,
-    source: str,
-    target: str,
-    vocabulary: Vocabulary,
-    name: Mapping[str, str],
-) -> str:
-    if rule is None:
-        return ""
-    holder, answer = (target, source) if rule.of_target else (source, target)
-    return (
-        f": {holder} has {vocabulary.arrow(rule.step)} {name[rule.neighbour]}, and "
-        f"{rule.confidence:.0%} of such have {vocabulary.arrow(step ^ rule.of_target)} {answer}"
-    )
+class _Wording(NamedTuple):
+    step: int
+    vocabulary: Vocabulary
+    names: Mapping[str, str]
+
+    def record(
+        self,
+        source: str,
+        target: str,
+        routes: list[Route],
+        shares: dict[str, float],
+        rule: NeighbourRule | None,
+    ) -> dict[str, Any]:
+        source, target = self.names[source], self.names[target]
+        part = {cause: f"{share:.0%} of the score" for cause, share in shares.items()}
+        example = f": {self._said(rule, source, target)}" if rule else ""
+        lines = {
+            "paths": [describe(route, self.vocabulary, self.names) for route in routes],
+            "vectors": [f"entity vectors, not paths, give {part['vectors']}"],
+            "popularity": [f"popularity gives {part['popularity']}: {target} is a common answer"],
+            "neighbour rules": [f"neighbour rules give {part['neighbour rules']}{example}"],
+        }
+        head, tail = (target, source) if self.step & 1 else (source, target)
+        evidence = [line for cause in _named(shares) for line in lines[cause]]
+        named = {"evidence": evidence, "head_name": head, "tail_name": tail, "causes": shares}
+        return named | stored(routes, self.vocabulary)
+
+    def _said(self, rule: NeighbourRule, source: str, target: str) -> str:
+        holder, answer = (target, source) if rule.of_target else (source, target)
+        arrow = self.vocabulary.arrow
+        return (
+            f"{holder} has {arrow(rule.step)} {self.names[rule.neighbour]}, and "
+            f"{rule.confidence:.0%} of such have {arrow(self.step ^ rule.of_target)} {answer}"
+        )
