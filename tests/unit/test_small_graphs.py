@@ -1,6 +1,7 @@
 """Tiny and lopsided graphs give a model or a plain message, whatever the method."""
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from hypothesis import given, settings
@@ -11,12 +12,12 @@ from pathkb.dataset.export import export
 from pathkb.flow.train import systems_on
 from pathkb.graph.edges import NO_FACTS, NO_PAIRS
 from pathkb.infer.calibrate import calibrate
-from pathkb.infer.inference import Inference
+from pathkb.infer.inference import Inference, Scope
 from pathkb.models.default.fit import fit_default
 from pathkb.models.device import one_thread
 from pathkb.models.model import Model
 from pathkb.settings import DEFAULT
-from samples import graph_of, plan_of, random_facts
+from samples import frame, graph_of, ids, plan_of, random_facts
 
 
 def train(graph, method, folder):
@@ -41,7 +42,11 @@ def test_a_tiny_graph_proposes_no_known_fact(tmp_path_factory, method, entities,
         assert "too little to learn" in str(error)
         return
     model = Model(plan.manifest, scorer, np.empty(0), plan.demand, calibrate(scorer, plan))
-    inference = Inference(model, plan.walker, lambda ids: {id: id for id in ids}, None)
-    edges = inference.complete(list(filter(model.can_predict, graph.relations)), graph.entities, 0)
+    inference = Inference(model, plan.walker, lambda _: {}, None)
+    learned = list(filter(model.can_predict, graph.relations))
+    scopes = Scope(learned), Scope(learned, top=2, tails=ids("e1", "nobody"))
+    edges = pd.concat(table for one in scopes for table in inference.complete(one, graph.entities))
+    judged = inference.judge(frame(fact for fact in facts if fact[1] in learned), explained=True)
+    assert judged["known"].all()
     assert edges["confidence"].between(0, 0.99).all()
     assert not set(zip(edges["head"], edges["relation"], edges["tail"], strict=True)) & set(facts)

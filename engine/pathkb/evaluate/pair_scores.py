@@ -56,7 +56,8 @@ def _calibrated(model: Model, walker: Walker, relation: str, pairs: Labelled) ->
     odds = np.zeros(len(pairs))
     for inverse, end in enumerate(("head", "tail")):
         tree = proposer.tree(step + inverse)
+        weight = max(model.demand.holders[tree], 1 - inverse)  # the graph may lack the relation
         for rows in batches_by(pairs.reset_index(drop=True), end):
             x = proposer.judge(walker, step + inverse, *ends(rows)[:: 1 - 2 * inverse]).features
-            odds[rows.index] += model.demand.holders[tree] * model.calibration.log_odds(tree, x)
+            odds[rows.index] += weight * model.calibration.log_odds(tree, x)
     return odds
