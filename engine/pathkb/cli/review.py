@@ -104,9 +104,9 @@ def reject(
 
 
 @app.command()
-def revoke(triple: Triple, env_file: EnvFile = None, json: Json = False) -> None:
+def revoke(triple: Triple, env_file: EnvFile = None, yes: Yes = False, json: Json = False) -> None:
     """Take back the verdict on a triple, or on those of a file."""
-    with pathkb.KnowledgeBase(env_file=env_file) as kb:
+    with pathkb.KnowledgeBase(env_file=env_file, yes=yes) as kb:
         terms, file = _triple_or_file(triple)
         counts = kb.revoke(*terms, file=file)
     revoked, restored = (
@@ -133,9 +133,9 @@ def runs(env_file: EnvFile = None, json: Json = False) -> None:
 
 
 @app.command()
-def undo(env_file: EnvFile = None, json: Json = False) -> None:
+def undo(env_file: EnvFile = None, yes: Yes = False, json: Json = False) -> None:
     """Take back the newest run that still stands."""
-    with pathkb.KnowledgeBase(env_file=env_file) as kb:
+    with pathkb.KnowledgeBase(env_file=env_file, yes=yes) as kb:
         done = kb.undo()
     removed, restored = text.counted(done["removed"], "edge"), done["restored"]
     show_result(json, done, [f"Undid {done['run']}: removed {removed}, and restored {restored:,}."])
