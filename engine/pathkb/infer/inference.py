@@ -131,7 +131,7 @@ class Inference:
 
         found = self._proposer.propose(self.walker, step, shard.sources, scope.top, allowed)
         score, confidence = self._worth(step, found)
-        best = np.argsort(-score, kind="stable")[: max(BEST, np.sum(confidence >= scope.least))]
+        best = np.lexsort((-score, -confidence))[: max(BEST, np.sum(confidence >= scope.least))]
         return self._table(step, found, best, explained=True)
 
     @cached_property
