@@ -7,6 +7,7 @@ import torch
 from pathkb.dataset.plan import cut_folds
 from pathkb.graph.edges import NO_FACTS, among
 from pathkb.graph.view import Vocabulary
+from pathkb.infer.calibrate import _outside
 from pathkb.models.default.causes import weigh_causes
 from pathkb.models.default.neighbours import neighbour_rules
 from pathkb.models.default.path_rnn import PathRNN
@@ -118,3 +119,5 @@ def test_validation_facts_are_held_out_in_place_of_the_graphs_own():
     assert among(valid, held_out).all()
     assert 80 < (held_out["relation"] == "likes").sum() < 160  # it has no validation facts
     assert len(folds) == 2 * 1200
+    plan = plan_of(graph, ["citizen of", "likes"], DEFAULT, valid)
+    assert _outside(plan).to_dict() == {"citizen of": 1, "likes": 0}

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -31,6 +32,8 @@ def test_confidence_is_the_odds_of_a_hidden_fact_times_m_over_h():
     assert calibration.confidence(0, x[::6000], 0.1) == pytest.approx([0.05, 0.5, 0.5], abs=0.05)
     assert calibration.confidence(0, x[::6000], 0.05)[2] == pytest.approx(0.25, abs=0.02)
     assert calibration.confidence(0, x, 100).max() < 1
+    with_valid = replace(calibration, outside=np.ones(1))  # a real run proposes those facts too
+    assert with_valid.confidence(0, x[-1:], 0.1) == pytest.approx([1 / 3], abs=0.02)
 
 
 def test_a_pair_that_no_edge_joins_does_not_borrow_the_precision_of_those_that_are_joined():

@@ -1,12 +1,15 @@
 """Completing the folds that training never saw, to learn what a score is worth."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pathkb.arrays import BATCH, chunks, groups, member, mix, text_hash, uniform
 from pathkb.dataset.plan import Plan
+from pathkb.graph.edges import among
 from pathkb.graph.view import as_queries
 from pathkb.infer.proposals import Proposer
 from pathkb.models.confidence import FEATURES, Calibration
@@ -46,8 +49,16 @@ def calibrate(scorer: Scorer, plan: Plan) -> Calibration:
     none = (np.empty(0, int), np.empty((0, FEATURES)), np.empty(0, bool), np.empty(0))
     tree, x, true, weight = map(np.concatenate, zip(none, *results, strict=True))
     in_a_fold = held_out.groupby(folds["relation"]).mean() / manifest.calibration_folds
-    hidden = in_a_fold[[manifest.vocabulary.name(step) for step in predicted]].to_numpy()
-    return Calibration.fit(tree, x, true, weight, hidden, shortfall)
+    relations = [manifest.vocabulary.name(step) for step in predicted]
+    fitted = Calibration.fit(tree, x, true, weight, in_a_fold[relations].to_numpy(), shortfall)
+    return replace(fitted, outside=_outside(plan).reindex(relations, fill_value=0).to_numpy(float))
+
+
+def _outside(plan: Plan) -> "pd.Series[float]":
+    """For each relation, the share of its held-out facts that were given, and are not walked."""
+    held_out = plan.held_out
+    present = plan.graph.facts(lambda edges: among(edges, held_out))
+    return held_out.assign(absent=~among(held_out, present)).groupby("relation")["absent"].mean()
 
 
 def _shards(proposer: Proposer, plan: Plan, fold: int) -> Iterator[_Shard]:

@@ -3,6 +3,8 @@
 Hide a share h of the known facts, and fit the odds that a proposal is a hidden fact. The other
 proposals are those that a real run writes. If m facts are missing for each known one, the missing
 ones are among them, m/h times as many as the hidden ones. So their precision is odds * m/h.
+
+Validation facts are not in the graph, so a real run proposes them too. There it is p * m/h.
 """
 
 from dataclasses import dataclass
@@ -42,6 +44,7 @@ class Calibration:
     shortfall: Floats  # the least m that the graph shows
     found: Ints  # the hidden facts among the proposals
     counts: Floats | None = None  # [trees, 2, KNOTS]: hidden facts, and all proposals
+    outside: Floats | None = None  # the share of the hidden facts that the graph lacks
 
     @classmethod
     def fit(
@@ -76,15 +79,20 @@ class Calibration:
             return []
         (hits, seen), confidence = self.counts[tree], self._at(tree, KNOTS, missing)
         true = hits * (missing or self.missing(tree)) / self.hidden[tree]
-        columns = (seen - hits, (seen - hits) * confidence, true)
+        edges = seen - hits * (1 - self._outside(tree))
+        columns = (edges, edges * confidence, true)
         sums = [np.bincount((confidence * 10).astype(int), column, 10) for column in columns]
         return [[round(value, 2) for value in band] for band in np.transpose(sums).tolist()]
+
+    def _outside(self, tree: int) -> float:
+        return 0 if self.outside is None else float(self.outside[tree])
 
     def _at(self, tree: int, log_odds: Floats, missing: float | None) -> Floats:
         ceiling = min(0.99, self.found[tree] / (self.found[tree] + 1))
         if not ceiling:
             return np.zeros(len(log_odds))
         odds = np.exp(np.interp(log_odds, KNOTS, special.logit(self.curve[tree])))
+        odds /= 1 + odds * self._outside(tree)
         precision = np.minimum(odds * (missing or self.missing(tree)) / self.hidden[tree], 10)
         bent: Floats = precision / (1 + (precision / ceiling) ** SHARPNESS) ** (1 / SHARPNESS)
         return bent
