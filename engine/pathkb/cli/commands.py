@@ -2,14 +2,14 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Unpack
+from typing import Annotated, Unpack
 
 import typer
 from typer import Argument, Option
 
 import pathkb
 from pathkb import defaults
-from pathkb.cli import review, summaries, text
+from pathkb.cli import review, server, summaries, text
 from pathkb.cli.options import (
     Device,
     DryRun,
@@ -30,16 +30,12 @@ from pathkb.cli.text import show_result
 from pathkb.settings import Settings
 from pathkb_cypher.progress import log
 
-if TYPE_CHECKING:
-    from pathkb_cypher.local.server import LocalServer
-
 app = typer.Typer(
     help="Complete a knowledge base in Neo4j, with a confidence and a reason for every edge.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-db = typer.Typer(help="Start, inspect or stop the local Neo4j.")
 
 
 @app.command()
@@ -392,37 +388,4 @@ def query(
 
 
 app.add_typer(review.app)
-app.add_typer(db, name="db")
-
-
-@db.command()
-def start(json: Json = False) -> None:
-    """Start the local Neo4j, and keep it up until `db stop`."""
-    _server(create=True).start()
-    status(json)
-
-
-@db.command()
-def status(json: Json = False) -> None:
-    """Say whether the local Neo4j runs, and how to connect."""
-    state = _server().status()
-    show_result(
-        json, state, text.fields(state) if state["running"] else ["The local Neo4j is not running."]
-    )
-
-
-@db.command()
-def stop(json: Json = False) -> None:
-    """Stop the local Neo4j."""
-    _server().stop()
-    if _server().status()["running"]:
-        log.warning("Another command is using the server. It stops when that one ends.")
-    status(json)
-
-
-def _server(create: bool = False) -> "LocalServer":
-    from pathkb.workspace import Workspace
-    from pathkb_cypher.local.server import LocalServer
-
-    workspace = Workspace()
-    return workspace.local_server() if create else LocalServer(workspace.server)
+app.add_typer(server.app, name="db")

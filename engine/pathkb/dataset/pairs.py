@@ -82,8 +82,10 @@ class GraphCorpus:
         return pd.concat(drawn or [NO_PAIRS.assign(fold=0)])
 
 
-def ends(pairs: Facts) -> tuple[Ids, Ids]:
-    return pairs["head"].to_numpy(object), pairs["tail"].to_numpy(object)
+def ends(pairs: Facts, step: int = 0) -> tuple[Ids, Ids]:
+    """Sources and targets: heads and tails, or the reverse for a step against the arrow."""
+    head, tail = pairs["head"].to_numpy(object), pairs["tail"].to_numpy(object)
+    return (tail, head) if step & 1 else (head, tail)
 
 
 def reach(

@@ -58,6 +58,6 @@ def _calibrated(model: Model, walker: Walker, relation: str, pairs: Labelled) ->
         tree = proposer.tree(step + inverse)
         weight = max(model.demand.holders[tree], 1 - inverse)  # the graph may lack the relation
         for rows in batches_by(pairs.reset_index(drop=True), end):
-            x = proposer.judge(walker, step + inverse, *ends(rows)[:: 1 - 2 * inverse]).features
+            x = proposer.judge(walker, step + inverse, *ends(rows, inverse)).features
             odds[rows.index] += weight * model.calibration.log_odds(tree, x)
     return odds

@@ -68,7 +68,8 @@ class Given:
         found: list[tuple[str, str, str | None]] = []
         for head, relation, tail, place in rows[[*FACT, "place"]].to_numpy().tolist():
             lacking = [text for text in (head, tail) if not lookup.has(text)]
-            if lenient and (lacking := lacking + [relation] * (relation not in relations)):
+            lacking += [] if relation in relations else [relation]
+            if lenient and lacking:
                 found.append((head, tail, f"the graph has no '{lacking[0]}'"))
                 continue
             with _at(place):

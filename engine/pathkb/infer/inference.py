@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pathkb.arrays import BATCH, batches_by, chunks, member, mix, pair_key, text_hash
+from pathkb.dataset.pairs import ends
 from pathkb.graph.edges import FACT, NO_FACTS, fact_hash
 from pathkb.graph.split import FOLDS, lots
 from pathkb.infer.evidence import Names, evidence_of
@@ -74,7 +75,7 @@ class Inference:
 
         def work(shard: tuple[Walker, int, Facts]) -> pd.DataFrame:
             walker, step, rows = shard
-            found = self._proposer.judge(walker, step, *_ends(rows, step))
+            found = self._proposer.judge(walker, step, *ends(rows, step))
             table = self._table(step, found, np.arange(len(rows)), explained)
             return table.drop(columns="source").set_axis(rows.index)
 
@@ -165,18 +166,12 @@ class Inference:
     def _known(self, triples: Facts) -> Array:
         known = np.zeros(len(triples), bool)
         for step, rows in self._batches(triples):
-            sources, targets = _ends(rows, step)
+            sources, targets = ends(rows, step)
             query, distinct = pd.factorize(sources)
             steps = np.full(len(distinct), step)
             answers, entities = self.walker.answers(distinct, steps, self.walker.entities)
             known[rows.index] = member(pair_key(query, entities.codes(targets)), answers)
         return known
-
-
-def _ends(triples: Facts, step: int) -> tuple[Ids, Ids]:
-    """Sources and targets."""
-    head, tail = triples["head"].to_numpy(object), triples["tail"].to_numpy(object)
-    return (tail, head) if step & 1 else (head, tail)
 
 
 def _best_of_each(tables: Iterable[pd.DataFrame], top: int) -> pd.DataFrame:
