@@ -29,15 +29,18 @@ def pathkb(*arguments: object) -> tuple[Any, str]:
     """The command's JSON, and its cost in words. The time includes the server's start and stop."""
     started = time.monotonic()
     command = [PATHKB, *map(str, arguments), "--json"]
-    peak = 0  # of the Python process alone
+    own = together = 0  # the peaks of the Python process, and of it with the Java that it starts
     with tempfile.TemporaryFile() as output, psutil.Popen(command, stdout=output) as process:
         while process.poll() is None:
-            peak = max(peak, process.memory_info().rss)
-            time.sleep(0.05)
+            with contextlib.suppress(psutil.NoSuchProcess):
+                sizes = [one.memory_info().rss for one in (process, *process.children(True))]
+                own, together = max(own, sizes[0]), max(together, sum(sizes))
+            time.sleep(0.2)
         if process.returncode:
             sys.exit(f"failed: {' '.join(command)}")
         output.seek(0)
-        return json.load(output), f"{time.monotonic() - started:.0f} s, {peak / 2**30:.1f} GB"
+        memory = f"{own / 2**30:.1f} GB ({together / 2**30:.1f} GB with the server)"
+        return json.load(output), f"{time.monotonic() - started:.0f} s, {memory}"
 
 
 def read_facts(file: Path) -> pd.DataFrame:

@@ -63,6 +63,9 @@ def set_up(db: Database, agreed: bool) -> None:
         log.info("Indexing %s.%s.", label.label, label.key)
         db.only(label).write("index_key")
         db.write("await_indexes")
+    if not db.schema.mapped and ("Entity", "name") not in key_indexes(db):
+        db.write("index_records", None, ("Entity", ("name",)))
+        db.write("await_indexes")
 
 
 def _add_records(db: Database) -> None:
@@ -82,7 +85,7 @@ def _ask(db: Database, bare: list[schema.Label]) -> None:
         f"{names.mention} relationships for text, and {names.inferred} ones for its proposals",
         "PathkbSchema, PathkbRun, PathkbRetired and PathkbVerdict nodes, for its own records",
         f"a constraint and indexes on those nodes, and indexes on {names.inferred}",
-        *([] if names.mapped else ["a uniqueness constraint on Entity.id"]),
+        *([] if names.mapped else ["a uniqueness constraint on Entity.id, an index on Entity.name"]),
         *(f"an index on {label.label}.{label.key}" for label in bare),
     ]
     log.warning(
