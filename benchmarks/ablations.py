@@ -21,8 +21,8 @@ from pathkb.dataset.plan import Plan, cut_folds
 from pathkb.evaluate import pair_scores
 from pathkb.evaluate.precision import precision_figures
 from pathkb.evaluate.ranks import rank, rank_figures
+from pathkb.graph.coded import Graph
 from pathkb.graph.edges import FACT, NO_FACTS
-from pathkb.graph.survey import survey
 from pathkb.graph.view import View
 from pathkb.infer.calibrate import calibrate
 from pathkb.models.default import features, training
@@ -47,7 +47,7 @@ data, cpu = arguments.data, torch.device("cpu")
 
 def planned(facts, text, relations, valid):
     edges = pd.concat([facts.assign(text=False), text.assign(text=True)]).drop_duplicates()
-    graph = survey(lambda: [edges])
+    graph = Graph.of([edges])
     settings = resolve({"effort": arguments.effort}, DEFAULT, graph.mean_degree)
     folds, held_out = cut_folds(graph, relations, valid, NO_FACTS, 0)
     how = (held_out, 0, Bounds.of(settings), graph.vocabulary, DEFAULT, settings)
@@ -91,7 +91,7 @@ def by_ranks():
     plan = planned(train, NO_FACTS, relations, valid)
 
     def measure(scorer):
-        return rank_figures(rank(scorer, plan.walker, plan.graph.entities, test, known))["mrr"]
+        return rank_figures(rank(scorer, plan.walker, plan.graph, test, known))["mrr"]
 
     return plan, measure
 

@@ -38,7 +38,7 @@ def test_pairs(data, relations):
     test, valid = read_facts(data / "test.tsv.gz"), read_facts(data / "valid.tsv.gz")
     session = Session(Workspace().local_server, None, Schema(), True)
     try:
-        job = Job(session.db, relations, "snapshot", valid, test)
+        job = Job(Workspace(), session.db, relations, "snapshot", valid, test)
         return labelled(job, test[test["relation"].isin(relations)], {}, 0)
     finally:
         session.close()

@@ -8,7 +8,6 @@ or three steps, and some of its facts are left out: they are in missing.parquet.
 """
 
 import argparse
-
 from pathlib import Path
 
 import duckdb
@@ -39,7 +38,9 @@ class World:
         self._unused = iter(range(PLANTED, RELATIONS))
         for relation in range(PLANTED):
             self._plant(relation)
-        self.mentions += self._noise(MENTIONS, self.mentions, range(PLANTED * WORDINGS, PHRASES), 10)
+        self.mentions += self._noise(
+            MENTIONS, self.mentions, range(PLANTED * WORDINGS, PHRASES), 10
+        )
         self._fill()
 
     def _draw(self, kind: int, count: int, skew: float) -> np.ndarray:

@@ -12,9 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from harness import fresh_workspace, load_arguments, pathkb
-from pathkb.arrays import chunks
+from pathkb.arrays import BATCH, chunks
 from pathkb.flow.job import Job
-from pathkb.infer.proposals import BATCH
 from pathkb.parallel import map_shards
 from pathkb.settings import DEFAULT
 from pathkb.workspace import Workspace
@@ -44,10 +43,10 @@ with fresh_workspace():
     workspace = Workspace()
     session = Session(workspace.local_server, None, Schema(), True)
     try:
-        job = Job(session.db, [arguments.relation], "snapshot")
+        job = Job(workspace, session.db, [arguments.relation], "snapshot")
         plan = job.plan(job.manifest(DEFAULT, {}, 0))
         heads = plan.facts["head"].unique().to_numpy(object)
-        cypher = Job(session.db, [arguments.relation], "cypher").walker()
+        cypher = Job(workspace, session.db, [arguments.relation], "cypher").walker()
         for walker, sources in ((cypher, heads[:1024]), (job.walker(), np.tile(heads, 4))):
             for kind, trie in (("guided", plan.trie), ("unguided", None)):
                 print(f"{walker.name}, {kind}: {rate(walker, sources, trie):,.0f} entries/s")

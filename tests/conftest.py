@@ -12,10 +12,12 @@ import pathkb
 from pathkb.flow.train import Trainer
 from pathkb.models.device import one_thread
 from pathkb.workspace import Workspace
+from pathkb_cypher.local.jars import verified_jars
+from pathkb_cypher.local.process import SERVER_CLASS, ServerProcess
 from pathkb_cypher.local.server import LocalServer
 from pathkb_cypher.schema import Schema
 from pathkb_cypher.session import Session
-from samples import World, graph_of, plan_of
+from samples import World, graph_of, plan_of, trained
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -25,21 +27,52 @@ for name in [name for name in os.environ if name.startswith(("NEO4J_", "PATHKB_W
     del os.environ[name]
 
 
+def pytest_addoption(parser):
+    parser.addoption("--jars", help="Share a Neo4j of 2025 or later: a list from pin_jars.py.")
+
+
+class LaterRelease(ServerProcess):
+    MAIN = "org.neo4j.server.Neo4jCommunity"
+
+    def __init__(self, home, jars):
+        super().__init__(home)
+        self.jars = verified_jars(jars)
+
+    def find(self, main=None):
+        return super().find(self.MAIN)
+
+    def _configure(self):
+        super()._configure()
+        with self._conf.open("a") as conf:  # or it would call out, and broadcast
+            conf.write("dbms.fleet_manager.enabled=false\nserver.fleet_discovery.enabled=false\n")
+
+    def _java(self, _, main, *arguments):
+        return super()._java(self.jars, self.MAIN if main == SERVER_CLASS else main, *arguments)
+
+
 @pytest.fixture(scope="session")
 def shared_workspace(tmp_path_factory):
     return Workspace(tmp_path_factory.mktemp("shared"))
 
 
 @pytest.fixture(scope="session")
-def address(shared_workspace):
-    with LocalServer(shared_workspace.server).use() as address:
+def shared_server(shared_workspace, pytestconfig):
+    server = LocalServer(shared_workspace.server)
+    if jars := pytestconfig.getoption("--jars"):
+        server.process = LaterRelease(shared_workspace.server, Path(jars))
+    return server
+
+
+@pytest.fixture(scope="session")
+def address(shared_server):
+    with shared_server.use() as address:
         yield address
 
 
 @pytest.fixture(scope="session")
-def shared_db(shared_workspace, address):
-    session = Session(shared_workspace.local_server, None, Schema(), True)
-    yield session.db
+def shared_db(address):
+    session = Session(address, None, Schema(), True)
+    yield session.writable_graph()
     session.close()
 
 
@@ -84,7 +117,7 @@ def model(world, tmp_path_factory):
     )
     trainer = Trainer(Workspace(tmp_path_factory.mktemp("model")), torch.device("cpu"), 0, {})
     with one_thread():
-        return trainer.from_plan(plan)
+        return trained(trainer, plan)
 
 
 @pytest.fixture

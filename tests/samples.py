@@ -6,10 +6,11 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
+from pathkb.dataset.export import export
 from pathkb.dataset.manifest import Manifest
 from pathkb.dataset.plan import Plan, cut_folds
+from pathkb.graph.coded import Graph
 from pathkb.graph.edges import FACT, NO_FACTS
-from pathkb.graph.survey import survey
 from pathkb.graph.view import View
 from pathkb.settings import resolve
 from pathkb.walk.paths import Bounds
@@ -25,7 +26,11 @@ def frame(facts):
 
 def graph_of(facts, mentions=()):
     edges = pd.concat([frame(facts).assign(text=False), frame(mentions).assign(text=True)])
-    return survey(lambda: [edges.reset_index(drop=True)])
+    return Graph.of([edges])
+
+
+def all_ids(graph):
+    return graph.entities.ids(np.arange(len(graph.entities)))
 
 
 def walker_of(graph):
@@ -38,6 +43,12 @@ def plan_of(graph, relations, method, valid=NO_FACTS, **given):
     made_from = (graph.fingerprint, {}, "", 0, held_out, 0, Bounds.of(settings), graph.vocabulary)
     manifest = Manifest(tuple(relations), *made_from, method, settings)
     return Plan.of(manifest, folds, graph, walker_of(graph))
+
+
+def trained(trainer, plan):
+    """The folder of a default model, with no database."""
+    with trainer.workspace.scratch() as folder:
+        return trainer.from_dataset(export(plan, NO_FACTS, folder), plan.graph, plan.walker)
 
 
 def ids(*names):

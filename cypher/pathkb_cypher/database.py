@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import copy
+import threading
 from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
@@ -18,11 +19,17 @@ METADATA = {"app": "pathkb"}  # shown by SHOW TRANSACTIONS
 
 class Database:
     def __init__(
-        self, driver: neo4j.Driver, name: str | None, schema: Schema, where: str | None = None
+        self,
+        driver: neo4j.Driver,
+        name: str | None,
+        schema: Schema,
+        where: str | None = None,
+        is_local: bool = False,
     ) -> None:
         """`where` names the server in messages. A `name` of None is the user's home database."""
         self.driver, self.name, self.where = driver, name, where or "the driver's server"
-        self.schema = schema
+        self.schema, self.is_local = schema, is_local
+        self._held = threading.local()  # its `lock`, while a thread is the sole writer
         with self.session(neo4j.READ_ACCESS) as session:
             summary = session.run("RETURN 1").consume()
         self.where = where or f"Neo4j at {summary.server.address}"
@@ -91,6 +98,7 @@ class Database:
 
         @neo4j.unit_of_work(metadata=METADATA)
         def work(transaction: neo4j.ManagedTransaction) -> neo4j.SummaryCounters:
+            self._check_lock()
             result = transaction.run(query_text(query, self.schema, variant), parameters)
             if check:
                 for row in result:
@@ -109,7 +117,21 @@ class Database:
         with self.session(neo4j.WRITE_ACCESS) as session:
             lock = session.begin_transaction(METADATA, timeout=0)
             lock.run(query_text("lock", self.schema)).consume()
-            yield  # the session rolls the lock back as it closes
+            self._held.lock = lock
+            try:
+                yield  # the session rolls the lock back as it closes
+            finally:
+                del self._held.lock
+
+    def _check_lock(self) -> None:
+        """The driver would carry on after a restart of the server, which has freed the lock."""
+        if lock := getattr(self._held, "lock", None):
+            try:
+                lock.run("RETURN 1").consume()
+            except (neo4j.exceptions.Neo4jError, neo4j.exceptions.DriverError) as error:
+                raise PathkbError(
+                    f"The connection to {self.where} broke while writing. Repeat the command."
+                ) from error
 
 
 def check_types(row: neo4j.Record) -> None:

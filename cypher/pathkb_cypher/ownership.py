@@ -85,7 +85,11 @@ def _ask(db: Database, bare: list[schema.Label]) -> None:
         f"{names.mention} relationships for text, and {names.inferred} ones for its proposals",
         "PathkbSchema, PathkbRun, PathkbRetired and PathkbVerdict nodes, for its own records",
         f"a constraint and indexes on those nodes, and indexes on {names.inferred}",
-        *([] if names.mapped else ["a uniqueness constraint on Entity.id, an index on Entity.name"]),
+        *(
+            []
+            if names.mapped
+            else ["a uniqueness constraint on Entity.id, an index on Entity.name"]
+        ),
         *(f"an index on {label.label}.{label.key}" for label in bare),
     ]
     log.warning(

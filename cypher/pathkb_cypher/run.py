@@ -4,7 +4,7 @@ import json
 import secrets
 import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
@@ -33,17 +33,6 @@ class Run:
     tails: Collection[str] | None
     settings: Mapping[str, object]
     reliability: Mapping[str, object]
-    id: str = field(default_factory=_new_id)
-
-    def listing(self, schema: Schema) -> str:
-        """The Cypher that shows this run's edges."""
-        shown = dict.fromkeys([*(x.name for x in schema.labels), *(x.key for x in schema.labels)])
-        head, tail = (", ".join(f"{end}.{plain(key)}" for key in shown) for end in "ab")
-        return (
-            f"MATCH (a)-[r:{plain(schema.inferred)} {{run: '{self.id}'}}]->(b) "
-            f"RETURN coalesce({head}) AS head, r.relation, coalesce({tail}) AS tail, "
-            "r.confidence, r.evidence ORDER BY r.confidence DESC"
-        )
 
     def write(
         self,
@@ -55,28 +44,49 @@ class Run:
         it retires those that `lapsed` picks."""
         ends = {"heads": self.heads, "tails": self.tails}
         given = {end: sorted(ids) for end, ids in ends.items() if ids is not None}
+        settings = json.dumps({**self.settings, **given})
         record = {
             "relations": list(self.relations),
-            "settings": json.dumps({**self.settings, **given}),
+            "settings": settings,
             "reliability": json.dumps(self.reliability),
         }
         with db.sole_writer():
-            db.write("begin_run", run=self.id, record=record)
+            id = self._cut_short(db, json.loads(settings)) or _new_id()
+            db.write("begin_run", run=id, record=record)
             for number, columns in enumerate(batches, 1):
-                db.write("write_inferred", run=self.id, batch=number, **columns)
-            self._retire(db, lapsed)
-            db.write("mark_run", run=self.id, state="finished")
+                db.write("write_inferred", run=id, batch=number, **columns)
+            self._retire(db, id, lapsed)
+            db.write("mark_run", run=id, state="finished")
             return read_runs(db)[0]
 
-    def _retire(self, db: Database, lapsed: Callable[[Rows], Rows]) -> None:
+    def _cut_short(self, db: Database, settings: dict[str, Any]) -> str | None:
+        """The newest run, if it is this one unfinished: its settings name the edges it writes."""
+        for run in read_runs(db)[:1]:
+            if (run["state"], run["settings"]) == ("unfinished", settings):
+                log.info("Going on with the unfinished run %s.", run["run"])
+                return str(run["run"])
+        return None
+
+    def _retire(self, db: Database, id: str, lapsed: Callable[[Rows], Rows]) -> None:
         stale = (
             row.data()
-            for row in db.stream("stale_inferred", run=self.id, relations=list(self.relations))
+            for row in db.stream("stale_inferred", run=id, relations=list(self.relations))
             if (self.heads is None or row["head"] in self.heads)
             and (self.tails is None or row["tail"] in self.tails)
         )
         while rows := list(islice(stale, BATCH)):
-            db.write("retire_inferred", run=self.id, rows=lapsed(rows))
+            db.write("retire_inferred", run=id, rows=lapsed(rows))
+
+
+def listing(run: str, schema: Schema) -> str:
+    """The Cypher that shows a run's edges."""
+    shown = dict.fromkeys([*(x.name for x in schema.labels), *(x.key for x in schema.labels)])
+    head, tail = (", ".join(f"{end}.{plain(key)}" for key in shown) for end in "ab")
+    return (
+        f"MATCH (a)-[r:{plain(schema.inferred)} {{run: '{run}'}}]->(b) "
+        f"RETURN coalesce({head}) AS head, r.relation, coalesce({tail}) AS tail, "
+        "r.confidence, r.evidence ORDER BY r.confidence DESC"
+    )
 
 
 def read_runs(db: Database) -> list[dict[str, Any]]:

@@ -85,7 +85,7 @@ class Session:
             self._local = local
         driver = self._opened.enter_context(open_driver(self._local.address()))
         where = f"the local Neo4j in {self._local.process.home.parent}"
-        db = Database(driver, "neo4j", self.schema, where)
+        db = Database(driver, "neo4j", self.schema, where, is_local=True)
         if not self.schema.mapped:  # whatever is in the local server is ours
             ownership.set_up(db, agreed=True)
         return db

@@ -7,6 +7,7 @@ import contextlib
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -66,7 +67,8 @@ class KnowledgeBase:
 
     The server is `driver`'s, else the one that `env_file` or NEO4J_URI names, else a local one in
     the workspace. `yes` agrees to the first write to a server of your own. A `driver` stays yours
-    to close. If the file `config` exists, it maps a graph of your own.
+    to close. If the file `config` exists, it maps a graph of your own. With the address of a Dask
+    `scheduler`, its workers do the bulk of `paths`, `train`, `complete` and `evaluate`.
     """
 
     def __init__(
@@ -78,7 +80,9 @@ class KnowledgeBase:
         workspace: File | None = None,
         config: File = FILE,
         yes: bool = False,
+        scheduler: str | None = None,
     ) -> None:
+        self._scheduler = scheduler
         self._workspace, self._config = Workspace(workspace), Path(config)
         server = driver or configured_address(Path(env_file) if env_file else None)
         schema = read_config(self._config) if self._config.exists() else Schema()
@@ -157,8 +161,9 @@ class KnowledgeBase:
         from pathkb.flow.job import Job
 
         given, held_out = checked(settings, [DEFAULT]), self._given.facts(valid)
-        job = Job(self._session.graph(), _several(relations), walker, held_out)
-        dataset = job.publish(Path(out), job.manifest(DEFAULT, given, seed or 0))
+        with self._workers():
+            job = Job(self._workspace, self._session.graph(), _several(relations), walker, held_out)
+            dataset = job.publish(Path(out), job.manifest(DEFAULT, given, seed or 0))
         counts = {"queries": sum(dataset.queries), "path_types": len(dataset.trie)}
         return {
             "out": str(out),
@@ -183,14 +188,19 @@ class KnowledgeBase:
         """Train on the graph or, with no database, on `paths`. Gives the model's folder."""
         path_files = paths is not None and bool(relation_folders(Path(paths)))
         method = method or (PATH_FILES if path_files else DEFAULT)
-        with self._trainer([method], device, seed, settings) as trainer:
+        with self._trainer([method], device, seed, settings) as trainer, self._workers():
             from pathkb.flow.job import Job
 
             if paths is None:
                 held_out, told = self._given.facts(valid), self._given.pairs(pairs)
                 taught = told["relation"].unique().tolist()
                 job = Job(
-                    self._session.graph(), _several(relations), walker, held_out, taught=taught
+                    self._workspace,
+                    self._session.graph(),
+                    _several(relations),
+                    walker,
+                    held_out,
+                    taught=taught,
                 )
                 return trainer.from_graph(job, method, told)
             _require(pairs is None, "--paths has its own pairs. Leave out --pairs.")
@@ -232,21 +242,20 @@ class KnowledgeBase:
         )
         destination = check_out(Path(out)) if out else not dry_run
         (method,), taught = _methods(method or (), model, settings)
-        with self._trainer([method], device, seed, settings) as trainer:
+        with self._trainer([method], device, seed, settings) as trainer, self._workers():
             from pathkb.flow.complete import complete
             from pathkb.flow.job import Job
-            from pathkb.infer.inference import Scope
+            from pathkb.infer.assess import Scope
 
             db = self._session.writable_graph() if destination is True else self._session.graph()
             check_relations(excluded, read_relations(db))
             heads = self._given.entities(_several(head), head_file, wanted, 0)
             tails = self._given.entities(_several(tail), tail_file, wanted, 1)
-            job = Job(db, wanted, walker, taught=taught, excluded=excluded)
+            job = Job(self._workspace, db, wanted, walker, taught=taught, excluded=excluded)
             folder = Path(model) if model else trainer.trained_as(trainer.manifest(job, method))
             folder = folder or trainer.from_graph(job, method)
             scope = Scope(job.relations, least, top, heads, tails)
-            self._workspace.create()
-            return complete(job, folder, scope, missing, destination, self._workspace.root)
+            return complete(self._workspace, job, folder, scope, missing, destination)
 
     def predict(
         self,
@@ -264,7 +273,7 @@ class KnowledgeBase:
     ) -> pd.DataFrame:
         """The best answers that are not yet facts, for a head or a tail given by id or name."""
         from pathkb.flow.point import predict
-        from pathkb.infer.inference import Scope
+        from pathkb.infer.assess import Scope
 
         _require((head is None) != (tail is None), "Give either --head or --tail.")
         _check_numbers(top=top, missing=missing)
@@ -335,11 +344,13 @@ class KnowledgeBase:
         seed: int | None = None,
     ) -> pd.DataFrame:
         """The relation's most predictive path types: those seen in training, then unseen ones."""
+        from pathkb.flow.job import Job
         from pathkb.flow.rules import rules
 
         _check_numbers(top=top)
         with self._asking([relation], method, model, walker, device, seed) as folder:
-            return rules(self._session.db, folder, relation, walker, top)
+            job = Job(self._workspace, self._session.db, [relation], walker)
+            return rules(job, folder, relation, top)
 
     def inferred(
         self,
@@ -456,7 +467,7 @@ class KnowledgeBase:
         methods, taught = _methods(
             method or (PATH_FILES if paths and not model else ()), model, settings
         )
-        with self._trainer(methods, device, seed, settings) as trainer:
+        with self._trainer(methods, device, seed, settings) as trainer, self._workers():
             from pathkb.flow.evaluate import Evaluation
             from pathkb.flow.job import Job
 
@@ -472,8 +483,16 @@ class KnowledgeBase:
             )
             taught += told["relation"].unique().tolist()
             held_out = self._given.facts(valid), concat([facts, judged])
-            job = Job(self._session.graph(), wanted, walker, *held_out, taught)
+            job = Job(self._workspace, self._session.graph(), wanted, walker, *held_out, taught)
             return evaluation.on_graph(job, wanted, facts, judged, told)
+
+    def _workers(self) -> contextlib.AbstractContextManager[None]:
+        if not self._scheduler:
+            return contextlib.nullcontext()
+        _require(bool(find_spec("distributed")), "--scheduler needs Dask: install 'pathkb[dask]'.")
+        from pathkb.cluster import connected
+
+        return connected(self._scheduler)
 
     @contextlib.contextmanager
     def _trainer(
@@ -505,7 +524,7 @@ class KnowledgeBase:
     def _points(self) -> "PointQueries":
         from pathkb.flow.point import PointQueries
 
-        return PointQueries()
+        return PointQueries(self._workspace)
 
     def _judged(
         self, triple: Sequence[str], file: Inputs | None, verdict: Verdict | None, why: str | None

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from pathkb.typing import Array, Floats, Ints
+from pathkb.typing import Array, Floats, Ints, Sparse
 
 BATCH = 128  # queries that are walked and scored together
 
@@ -89,3 +89,18 @@ def batches_by(table: pd.DataFrame, column: str) -> Iterator[pd.DataFrame]:
 
 def chunks(values: Array, size: int) -> list[Array]:
     return [values[start : start + size] for start in range(0, len(values), size)]
+
+
+def spans(count: int, size: int = 250_000) -> Iterator[slice]:
+    """For a pass over all entities or edges."""
+    return (slice(start, min(count, start + size)) for start in range(0, count, size))
+
+
+def column(matrix: Sparse, number: int) -> Array:
+    """Of a CSR matrix. SciPy's indexing takes time for all the columns."""
+    values, (places,) = (
+        np.zeros(matrix.shape[0], matrix.dtype),
+        np.nonzero(matrix.indices == number),
+    )
+    values[np.searchsorted(matrix.indptr, places, "right") - 1] = matrix.data[places]
+    return values

@@ -2,13 +2,20 @@
 
 import contextlib
 import json
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import psutil
+
+from pathkb.typing import Array
 from pathkb_cypher.errors import PathkbError, check_format
+
+MAPPED = 2**20  # bytes
 
 
 @contextlib.contextmanager
@@ -26,12 +33,32 @@ def atomic_file(final: Path) -> Iterator[Path]:
     """A path to write, which then takes the place of `final`."""
     final = final.resolve()
     final.parent.mkdir(parents=True, exist_ok=True)
-    holder = Path(tempfile.mkdtemp(prefix=".unfinished-", dir=final.parent))
-    try:
+    with temporary_folder(final.parent) as holder:
         yield holder / "new"
         (holder / "new").replace(final)
-    finally:
-        shutil.rmtree(holder, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def temporary_folder(parent: Path) -> Iterator[Path]:
+    """It also clears away those that killed commands left beside it."""
+    for old in parent.glob(".pathkb_scratch-*-*"):
+        owner = old.name.split("-")[1]
+        if owner.isdigit() and not psutil.pid_exists(int(owner)):
+            shutil.rmtree(old, ignore_errors=True)
+    prefix = f".pathkb_scratch-{os.getpid()}-"
+    with tempfile.TemporaryDirectory(prefix=prefix, dir=parent, ignore_cleanup_errors=True) as made:
+        yield Path(made)
+
+
+def mapped(array: Array, folder: Path | None = None) -> Array:
+    """A large array moves to a file with no name, which lasts as long as the array does. The
+    system then keeps in memory only what is used."""
+    if array.nbytes < MAPPED:
+        return array
+    with tempfile.TemporaryFile(dir=folder) as file:
+        file.write(array.data)  # on a full disk this raises, where writing to a map would crash
+        file.flush()
+        return np.asarray(np.memmap(file, array.dtype, "c", shape=array.shape))
 
 
 def write_json(path: Path, version: int, content: dict[str, Any]) -> None:

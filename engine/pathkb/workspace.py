@@ -1,17 +1,16 @@
 """The folder that holds a project's local server, models and scratch files."""
 
-import contextlib
 import os
-import shutil
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
 
-import psutil
-
+from pathkb.files import temporary_folder
+from pathkb.stages import digest, stage
 from pathkb.typing import File
 from pathkb_cypher.local.server import LocalServer
+from pathkb_cypher.schema import Schema
 
 
 class Workspace:
@@ -31,18 +30,18 @@ class Workspace:
         self.create()
         return LocalServer(self.server)
 
+    def hubs_file(self, schema: Schema) -> Path:
+        return self.root / "stages" / f"hubs-{digest(schema)}.parquet"
+
     def bad_lines_file(self) -> Path:
         return self.root / "bad-lines" / f"{datetime.now():%Y%m%d-%H%M%S-%f}.tsv"
 
-    @contextlib.contextmanager
-    def scratch(self) -> Iterator[Path]:
+    def scratch(self) -> AbstractContextManager[Path]:
         self.create()
-        for old in self.root.glob(".pathkb_scratch-*-*"):  # left by a command that was killed
-            owner = old.name.split("-")[1]
-            if owner.isdigit() and not psutil.pid_exists(int(owner)):
-                shutil.rmtree(old, ignore_errors=True)
-        prefix = f".pathkb_scratch-{os.getpid()}-"
-        with tempfile.TemporaryDirectory(
-            prefix=prefix, dir=self.root, ignore_cleanup_errors=True
-        ) as folder:
-            yield Path(folder)
+        return temporary_folder(self.root)
+
+    def stage(
+        self, kind: str, inputs: object, make: Callable[[Path], object], keep: bool = False
+    ) -> AbstractContextManager[Path]:
+        self.create()
+        return stage(self.root / "stages", kind, inputs, make, keep)

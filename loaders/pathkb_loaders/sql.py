@@ -25,4 +25,6 @@ def scratch_database(folder: Path) -> Iterator[duckdb.DuckDBPyConnection]:
         raise error.__cause__ or error from None
     except (duckdb.OperationalError, duckdb.FatalException) as error:
         cause = str(error).splitlines()[0]
-        raise PathkbError(f"The scratch tables in {folder} could not be written: {cause}") from error
+        raise PathkbError(
+            f"The scratch tables in {folder} could not be written: {cause}"
+        ) from error

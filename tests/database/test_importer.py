@@ -47,7 +47,7 @@ def test_it_gives_the_batched_graph_and_survives_a_failure(kb, load, tmp_path, m
         assert (again.method, again.new_entities, again.new_facts) == ("batches", 0, 0)
         assert local.query(GRAPH).equals(kb.query(GRAPH))
         indexes = local.query("SHOW INDEXES YIELD type RETURN type ORDER BY type")
-        assert indexes["type"].tolist() == ["LOOKUP"] * 2 + ["RANGE"] * 6
+        assert indexes["type"].tolist() == ["LOOKUP"] * 2 + ["RANGE"] * 7
 
         for make, undo in (
             ("CREATE (:Mine)", "MATCH (n:Mine) DELETE n"),

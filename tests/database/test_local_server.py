@@ -25,8 +25,8 @@ def until(process, words):
     return process
 
 
-def test_the_server_is_private(address, shared_workspace):
-    server = LocalServer(shared_workspace.server)
+def test_the_server_is_private(address, shared_server):
+    server = shared_server
     process = server.process.find()
     listening = [c.laddr for c in process.net_connections() if c.status == psutil.CONN_LISTEN]
     assert [(ip.removeprefix("::ffff:"), port) for ip, port in listening] == [

@@ -8,8 +8,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from pathkb.graph.stored import scan_edges
-from pathkb.graph.survey import survey
+from pathkb.graph.copy import copy_graph
 from pathkb.graph.view import View
 from pathkb.walk.cypher import CypherWalker
 from pathkb.walk.paths import UNBOUNDED, Bounds
@@ -25,7 +24,7 @@ def walkers(kb, db, write):
     def build(facts, mentions=(), hidden=()):
         kb.query("MATCH (n:Entity) DETACH DELETE n", write=True)
         kb.load(write(facts), text=write(mentions))
-        graph = survey(lambda: scan_edges(db))
+        graph = copy_graph(db)
         view = View(graph.vocabulary)
         both = (CypherWalker(db, view), SnapshotWalker(graph, view))
         return [walker.hiding(frame(hidden)) for walker in both]
@@ -35,7 +34,7 @@ def walkers(kb, db, write):
 
 def grounded(paths):
     for steps, via in zip(*paths.spell(np.arange(len(paths)), 3), strict=True):
-        yield paths.entities.ids[via[via >= 0]], steps[steps >= 0].tolist()
+        yield paths.entities.ids(via[via >= 0]), steps[steps >= 0].tolist()
 
 
 def rows(walker, sources, bounds=EXACT, seed=0, guide=None):
@@ -124,7 +123,7 @@ def test_walks_never_cross_a_proposal_or_a_foreign_node(walkers, kb, db):
                (a)-[:r]->(:Other {id: 'x'})""",
         write=True,
     )
-    snapshot = SnapshotWalker(survey(lambda: scan_edges(db)), cypher.view)
+    snapshot = SnapshotWalker(copy_graph(db), cypher.view)
     for walker in (cypher, snapshot):
         assert_same(rows(walker, ["a"]), enumerate_walks(facts, ["a"], 3))
 

@@ -16,7 +16,7 @@ from pathkb.models.default.vectors import fit_vectors
 from pathkb.models.default.words import Words
 from pathkb.settings import DEFAULT
 from pathkb.walk.trie import ANY, Trie
-from samples import World, frame, graph_of, plan_of, random_facts, walker_of
+from samples import World, all_ids, frame, graph_of, plan_of, random_facts, walker_of
 
 
 def test_the_rnn_along_the_trie_equals_the_rnn_on_each_path():
@@ -42,7 +42,7 @@ def test_the_rnn_along_the_trie_equals_the_rnn_on_each_path():
 def test_neighbour_rules_are_counted_right():
     facts = random_facts(12, 3, 120)
     graph = graph_of(facts)
-    edges = {entity: set() for entity in graph.entities}
+    edges = {entity: set() for entity in all_ids(graph)}
     for head, name, tail in facts:
         edges[head].add((name, tail))
         edges[tail].add((f"inverse {name}", head))
@@ -95,7 +95,7 @@ def test_vectors_find_held_out_facts_that_they_never_saw():
     vectors = fit_vectors(plan, torch.device("cpu"))
     row = {id: number for number, id in enumerate(vectors.ids)}
     held_out = plan.held_out[plan.held_out["head"] != "alone"]
-    scores = vectors.scores(0, held_out["head"].map(row).to_numpy())
+    scores = vectors.scores(0, held_out["head"].map(row).to_numpy())[:-1]
     own = scores[range(len(held_out)), held_out["tail"].map(row)]
     assert ((scores > own[:, None]).sum(axis=1) < 10).mean() > 0.95
     assert vectors.rows(np.array([1], np.uint64)) == [-1]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pathkb.graph.view import Vocabulary
-from pathkb.infer.evidence import evidence_of
+from pathkb.infer.evidence import in_words, reasons_for
 from pathkb.models.scorer import NeighbourRule
 from samples import ids
 
@@ -27,15 +27,14 @@ def test_the_largest_cause_comes_first_and_a_detour_counts_for_its_path(causes, 
     via = np.array([[0, 1, -1, -1], [0, 2, 0, 1], [0, 2, 1, -1], [0, 1, -1, -1]])
     scores = SimpleNamespace(
         target=np.array([1]),
-        entities=SimpleNamespace(ids=ids("a", "b", "c")),
+        entities=SimpleNamespace(ids=ids("a", "b", "c").take),
         owner=np.zeros(4, int),
         share=np.array([2, 2, 3, -9]),
         spell=lambda rows: (steps[rows], via[rows]),
         causes=lambda _: np.array([causes]),
         rules=lambda _: [NeighbourRule(True, 3, "c", 0.75)],
     )
-    (found,) = evidence_of(
-        scores, np.array([0]), ids("a"), 0, Vocabulary(("r", "s")), lambda _: {"a": "A", "b": "B"}
-    )
+    reasons = reasons_for(scores, np.array([0]), ids("a"), 0)
+    (found,) = in_words(reasons, Vocabulary(("r", "s")), lambda _: {"a": "A", "b": "B"})
     assert found["evidence"] == lines
     assert (found["via"], found["steps"]) == (list("abacb"), ["-r->", "", "-s->", "-s->", ""])

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from pathkb.walk.join import join, pair_routes
 from pathkb.walk.paths import UNBOUNDED, Bounds
-from samples import graph_of, ids, random_facts, walker_of
+from samples import all_ids, graph_of, ids, random_facts, walker_of
 
 
 def simple_paths(facts, head, tail, length):
@@ -34,7 +34,7 @@ def test_a_pair_gets_exactly_the_types_of_its_simple_paths(seed, length):
     # With a relation for each edge, no two paths merge.
     facts = [(h, f"r{i:02}", t) for i, (h, _, t) in enumerate(random_facts(9, 3, 16, seed))]
     graph = graph_of(facts)
-    heads, tails = graph.entities[:3], graph.entities[-3:]
+    heads, tails = all_ids(graph)[:3], all_ids(graph)[-3:]
     bounds = Bounds(length, 10_000, UNBOUNDED, UNBOUNDED)
     routes = pair_routes(walker_of(graph), heads, tails, bounds, 0)
     for pair, ends in enumerate(zip(heads, tails, strict=True)):

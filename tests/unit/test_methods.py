@@ -60,7 +60,7 @@ def test_a_score_does_not_depend_on_what_else_is_asked(scorers, method):
 def test_candidates_are_new_and_score_as_if_they_were_asked(scorers, method, inverse):
     sources = ids("country1", "country2") if inverse else ids("p10", "p11", "nobody")
     found = scorers[method].score(WALKER, STEP + inverse, sources)
-    asked = sources[found.query], found.entities.ids[found.target]
+    asked = sources[found.query], found.entities.ids(found.target)
     facts = {(head, CITIZEN, tail) for head, tail in zip(*asked[:: 1 - 2 * inverse], strict=True)}
     assert facts & set(WORLD.held_out)
     assert not facts & set(WORLD.known)

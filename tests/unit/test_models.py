@@ -58,5 +58,5 @@ def test_a_relation_that_nearly_all_of_a_kind_have_shows_what_is_missing(holders
     degrees[:holders, 0] = degrees[:100, 2] = degrees[100:, 3] = 1
     degrees = sparse.csr_array(degrees)
     demand = Demand.fit(np.array([0, 1]), [degrees])
-    assert demand.plausible(0, degrees).tolist() == [True] * 100 + [False] * 50
+    assert next(demand.plausible(np.array([0]), degrees)).tolist() == list(range(100))
     assert demand.shortfall([degrees])[0] == shortfall

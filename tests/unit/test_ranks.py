@@ -30,7 +30,7 @@ class NearScorer:
 
 
 def ranked(test, known=()):
-    return rank(NearScorer(), walker_of(GRAPH), GRAPH.entities, frame(test), frame(known))
+    return rank(NearScorer(), walker_of(GRAPH), GRAPH, frame(test), frame(known))
 
 
 def ranks(test, known=()):

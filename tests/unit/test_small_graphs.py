@@ -11,8 +11,9 @@ from pathkb import PathkbError
 from pathkb.dataset.export import export
 from pathkb.flow.train import systems_on
 from pathkb.graph.edges import NO_FACTS, NO_PAIRS
+from pathkb.infer.assess import Scope
 from pathkb.infer.calibrate import calibrate
-from pathkb.infer.inference import Inference, Scope
+from pathkb.infer.inference import Inference
 from pathkb.models.default.fit import fit_default
 from pathkb.models.device import one_thread
 from pathkb.models.model import Model

@@ -1,6 +1,5 @@
 from pathkb.graph.edges import NO_FACTS
 from pathkb.graph.split import assign_folds, find_with_twins
-from pathkb.graph.survey import survey
 from samples import frame, graph_of
 
 PAIRS = [(f"a{i}", f"b{i}") for i in range(400)]
@@ -43,9 +42,9 @@ def test_a_held_out_fact_in_the_graph_is_found_with_its_twin():
     assert found.to_numpy().tolist() == [list(PARENT[0]), list(CHILD[0])]
 
 
-def test_hidden_facts_leave_no_trace_in_the_survey():
+def test_hidden_facts_leave_no_trace_in_the_graph():
     secret = [("new", "unseen", "a0")]
-    without, within = graph_of(PARENT), survey(graph_of(secret + PARENT).scan, frame(secret))
+    without, within = graph_of(PARENT), graph_of(secret + PARENT).without(frame(secret))
     assert within.fingerprint == without.fingerprint != graph_of(secret + PARENT).fingerprint
     assert within.vocabulary == without.vocabulary
-    assert within.entities.tolist() == without.entities.tolist()
+    assert within.entities.hashes.tolist() == without.entities.hashes.tolist()

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from pathkb import KnowledgeBase
-from pathkb.infer.inference import Inference, Scope
+from pathkb.infer.assess import Scope
+from pathkb.infer.inference import Inference
 from pathkb.models.model import Model
 from samples import World, graph_of, walker_of
 

@@ -1,3 +1,3 @@
 MERGE (run:PathkbRun {id: $run})
-SET run += $record, run.state = 'unfinished', run.started = datetime(),
-    run.written = 0, run.retired = 0
+ON CREATE SET run += $record, run.state = 'unfinished', run.started = datetime(),
+              run.written = 0, run.retired = 0

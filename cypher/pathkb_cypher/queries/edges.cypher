@@ -1,14 +1,21 @@
-// Every fact and mention once, in a row for each head.
-MATCH (head:{{ graph.entity }})
-CALL (head) {
-  MATCH (head)-[edge]->(there)
-  WHERE {{ graph.is_fact("edge") }} OR {{ graph.is_mention("edge") }}
-  WITH {{ graph.id("there") }} AS tail, edge, edge:{{ graph.mention }} AS text
-  WHERE tail IS NOT NULL
-  WITH DISTINCT tail, text,
-       CASE WHEN text THEN {{ graph.short_phrase("edge") }} ELSE type(edge) END AS relation
-  RETURN collect(relation) AS relations, collect(tail) AS tails, collect(text) AS text
+// All entities, facts and mentions, in a row for each block of nodes: a row for each node would be
+// many times slower. Nodes go by Neo4j's own numbers, which hold within this one transaction.
+MATCH (n:{{ graph.entity }})
+WITH DISTINCT id(n) / $block * $block AS first
+CALL (first) {
+  UNWIND range(first, first + $block - 1) AS number
+  MATCH (n) WHERE id(n) = number
+  WITH n, {{ graph.id("n") }} AS id
+  WHERE id IS NOT NULL
+  RETURN collect(n) AS nodes, collect(id(n)) AS numbers, collect(id) AS ids
 }
-WITH {{ graph.id("head") }} AS id, relations, tails, text
-WHERE id IS NOT NULL AND tails <> []
-RETURN id, relations, tails, text
+CALL (nodes) {
+  UNWIND nodes AS head
+  MATCH (head)-[edge]->(tail)
+  WHERE {{ graph.is_fact("edge") }} OR {{ graph.is_mention("edge") }}
+  WITH head, tail, edge, edge:{{ graph.mention }} AS text
+  WITH text, CASE WHEN text THEN {{ graph.short_phrase("edge") }} ELSE type(edge) END AS name,
+       collect(id(head)) AS heads, collect(id(tail)) AS tails
+  RETURN collect([text, name, heads, tails]) AS edges
+}
+RETURN numbers, ids, edges

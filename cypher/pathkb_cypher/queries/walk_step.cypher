@@ -2,14 +2,13 @@
 //
 // $batch.nodes groups the walkers by the entity that they stand on, so that its edges are read once:
 //   walkers  a list of [row, path type, probability, random number]
-//   blocked  the steps that exceed the fan-out bound here
 //   hidden   for a neighbour's id, the steps to it that the view hides
 // $batch.follows[path type] has the steps that may come next as its keys, or is null to allow any.
 // Both lists come in one map, or Neo4j would plan the query again for each size of them.
 UNWIND $batch.nodes AS at
 {{ graph.find("here", "at.id") }}
 CALL (here, at) {
-  {{ graph.steps("here") }} AND NOT step IN at.blocked
+  {{ graph.steps("here") }}
   WITH step, collect(DISTINCT there) AS neighbours
   WITH step, neighbours, toString(step) AS key
   WITH step, neighbours,
@@ -23,7 +22,7 @@ CALL (here, at) {
     RETURN id ORDER BY id
   } AS exits
   WITH step, walkers, exits, size(exits) AS degree
-  WHERE degree > 0
+  WHERE 0 < degree <= $fan_out
 
   // A walker stands for probability × $walks walks. With a walk for every exit it takes them
   // all. Otherwise it takes as many as it has walks, at even strides from a random offset.

@@ -20,6 +20,7 @@ from pathkb.cli.options import (
     Missing,
     Model,
     Relations,
+    Scheduler,
     Seed,
     Valid,
     Walker,
@@ -140,13 +141,14 @@ def complete(
     walker: Walker = "auto",
     device: Device = "auto",
     seed: Seed = None,
+    scheduler: Scheduler = None,
     env_file: EnvFile = None,
     yes: Yes = False,
     json: Json = False,
     **settings: Unpack[Settings],
 ) -> None:
     """Train if needed, infer missing facts, and write them back."""
-    with pathkb.KnowledgeBase(env_file=env_file, yes=yes) as kb:
+    with pathkb.KnowledgeBase(scheduler=scheduler, env_file=env_file, yes=yes) as kb:
         result = kb.complete(
             relations or (),
             head=head or (),
@@ -293,12 +295,13 @@ def paths(
     valid: Valid = None,
     walker: Walker = "auto",
     seed: Seed = None,
+    scheduler: Scheduler = None,
     env_file: EnvFile = None,
     json: Json = False,
     **settings: Unpack[Settings],
 ) -> None:
     """Export training paths to Parquet."""
-    with pathkb.KnowledgeBase(env_file=env_file) as kb:
+    with pathkb.KnowledgeBase(scheduler=scheduler, env_file=env_file) as kb:
         summary = kb.paths(out, relations or (), valid=valid, walker=walker, seed=seed, **settings)
     show_result(json, summary, text.fields(summary))
 
@@ -316,12 +319,13 @@ def train(
     walker: Walker = "auto",
     device: Device = "auto",
     seed: Seed = None,
+    scheduler: Scheduler = None,
     env_file: EnvFile = None,
     json: Json = False,
     **settings: Unpack[Settings],
 ) -> None:
     """Train a model, and keep it in the workspace."""
-    with pathkb.KnowledgeBase(env_file=env_file) as kb:
+    with pathkb.KnowledgeBase(scheduler=scheduler, env_file=env_file) as kb:
         folder = kb.train(
             relations or (),
             method=method,
@@ -350,12 +354,13 @@ def evaluate(
     walker: Walker = "auto",
     device: Device = "auto",
     seed: Seed = None,
+    scheduler: Scheduler = None,
     env_file: EnvFile = None,
     json: Json = False,
     **settings: Unpack[Settings],
 ) -> None:
     """Measure accuracy. With no test file, it holds facts out itself."""
-    with pathkb.KnowledgeBase(env_file=env_file) as kb:
+    with pathkb.KnowledgeBase(scheduler=scheduler, env_file=env_file) as kb:
         figures = kb.evaluate(
             test,
             pairs=pairs,

@@ -20,6 +20,9 @@ Valid = Annotated[Path | None, Option(help="Held-out facts, which show how facts
 Walker = Annotated[
     Literal["auto", "cypher", "snapshot"], Option(help="Walk in the database, or on a copy.")
 ]
+Scheduler = Annotated[
+    str | None, Option(help="Spread the work over this Dask cluster: tcp://HOST:8786.")
+]
 Device = Annotated[str, Option(help="Where to train: auto, cpu, cuda or cuda:N.")]
 Seed = Annotated[int | None, Option(min=0, max=2**32, help="The same seed gives the same result.")]
 Missing = Annotated[

@@ -10,7 +10,7 @@ import pandas as pd
 from pathkb.arrays import groups, mix, rank_within, text_hash, uniform
 from pathkb.dataset.plan import Plan
 from pathkb.dataset.shard import Sampler
-from pathkb.dataset.store import Dataset, write_shard
+from pathkb.dataset.store import Dataset, encode_shard, write_shard
 from pathkb.graph.split import FOLDS
 from pathkb.graph.view import as_queries
 from pathkb.parallel import map_shards
@@ -31,18 +31,16 @@ def export(plan: Plan, false: Facts, folder: Path) -> Dataset:
     ).sort_values("step", kind="stable")
     answers = _training_queries(plan, true, false)
 
-    def shards() -> Iterator[tuple[int, Sampler, pd.DataFrame]]:
+    def shards() -> Iterator[tuple[Sampler, pd.DataFrame]]:
         for fold, of_fold in groups(answers, "fold"):
-            sampler = Sampler(plan, plan.hiding(fold), true[true["fold"] != fold])
-            for number, rows in groups(of_fold, "shard"):
-                yield number, sampler, rows
+            others = true.loc[true["fold"] != fold, ["step", "target"]]
+            sampler = Sampler(manifest, plan.trie, plan.graph.entities, plan.hiding(fold), others)
+            yield from ((sampler, rows) for _, rows in groups(of_fold, "shard"))
 
-    def work(shard: tuple[int, Sampler, pd.DataFrame]) -> int:
-        number, sampler, rows = shard
-        write_shard(folder, number, sampler.shard(rows))
-        return int(rows["query"].max()) + 1
-
-    queries = list(track(map_shards(work, shards()), "Walking", answers["shard"].nunique()))
+    queries = (answers.groupby("shard")["query"].max() + 1).tolist()
+    files = map_shards(lambda shard: encode_shard(shard[0].shard(shard[1])), shards())
+    for number, content in enumerate(track(files, "Walking", len(queries))):
+        write_shard(folder, number, content)
     dataset = Dataset(folder, manifest, plan.trie, plan.folds, queries)
     dataset.save()
     return dataset

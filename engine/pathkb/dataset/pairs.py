@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -17,8 +16,8 @@ from pathkb.graph.split import FOLDS, lots
 from pathkb.graph.view import as_queries
 from pathkb.typing import Array, Edges, Facts, Floats, Ids, Ints, Labelled
 from pathkb.walk.discover import sample_facts
+from pathkb.walk.entities import Entities
 from pathkb.walk.join import pair_routes
-from pathkb.walk.paths import Entities
 from pathkb.walk.routes import Routes
 from pathkb.walk.trie import Trie
 from pathkb.walk.walker import Walker
@@ -55,7 +54,7 @@ class GraphCorpus:
     def __init__(self, plan: Plan, pairs: Labelled) -> None:
         """For a relation with no labelled `pairs`, it samples facts and draws false pairs."""
         self.manifest, self.trie, self._plan, self._pairs = plan.manifest, plan.trie, plan, pairs
-        self.demand, self._hiding = plan.demand, cache(plan.hiding)
+        self.demand, self._walkers = plan.demand, [plan.hiding(fold) for fold in range(FOLDS + 1)]
 
     def edges(self) -> Iterator[Edges]:
         return self._plan.training_edges()
@@ -67,7 +66,7 @@ class GraphCorpus:
         pairs = _in_folds(pairs, facts, manifest.seed) if len(pairs) else self._drawn(facts)
         pairs = pairs.sort_values(["fold", *FACT])
         routes = [
-            pair_routes(self._hiding(fold), *ends(rows), manifest.bounds, manifest.seed)
+            pair_routes(self._walkers[fold], *ends(rows), manifest.bounds, manifest.seed)
             for fold, rows in list(groups(pairs, "fold")) or [(0, pairs)]
         ]
         held_out = pairs["fold"].to_numpy() < manifest.calibration_folds
@@ -76,7 +75,7 @@ class GraphCorpus:
     def _drawn(self, facts: Facts) -> Labelled:
         each = np.clip(TRUE_PAIRS // len(self.manifest.relations), FEWEST, MOST)
         drawn = [
-            with_false_pairs(self._plan, self._hiding(fold), true[FACT], facts).assign(fold=fold)
+            with_false_pairs(self._plan, self._walkers[fold], true[FACT], facts).assign(fold=fold)
             for fold, true in groups(sample_facts(facts, each, self.manifest.seed), "fold")
         ]
         return pd.concat(drawn or [NO_PAIRS.assign(fold=0)])
@@ -94,13 +93,13 @@ def reach(
     """Queries, the targets that their walks reach and that are no known answer, and how much
     each draws the walks. Targets of the right kind count for more."""
     steps = np.full(len(sources), step)
-    paths = walker.walk(sources, manifest.bounds, manifest.seed, (trie, steps))
-    known, entities = walker.answers(sources, steps, paths.entities)
+    paths, known, entities = walker.candidates(sources, steps, manifest.bounds, manifest.seed, trie)
     query, target, owner, (known,) = paths.pairs(known)
     pull = np.bincount(owner, np.sqrt(paths.probability) * (paths.previous >= 0), len(query))
     pull[known] = 0
     place, distinct = pd.factorize(target)
-    kinship = demand.kinship(int(trie.tree(step ^ 1)), entities.degrees[distinct])
+    tree = int(trie.tree(step ^ 1))
+    kinship = demand.kinship(tree, *demand.affinity(tree, entities.degrees(distinct)))
     pull *= kinship.clip(OTHER_KIND)[place] * walker.view.admits(step, entities.ids, target)
     return query[pull > 0], target[pull > 0], pull[pull > 0].astype(float), entities
 
@@ -156,11 +155,11 @@ def _wrong_targets(
         reached, target, pull, entities = reach(
             walker, manifest, plan.trie, plan.demand, step, sources
         )
-        wait = -np.log1p(-uniform(manifest.seed, chance[reached], entities.hashes[target])) / pull
+        wait = -np.log1p(-uniform(manifest.seed, chance[reached], entities.hashes(target))) / pull
         first = best_within(reached, -wait, ratio * int(answers.max()))
         first = first[first >= 0]
         query, key = np.append(query, reached[first]), np.append(key, wait[first])
-        ids = np.append(ids, entities.ids[target[first]])
+        ids = np.append(ids, entities.ids(target[first]))
     place = (rank_within(query, key) + uniform(chance[query])) / answers.to_numpy()[query]
     drawn = pd.DataFrame({"source": sources[query], "target": ids, "place": place})
     return drawn.iloc[np.flatnonzero(place < ratio)]

@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from pathkb.arrays import member, mix, uniform
+from pathkb.arrays import member, mix, spans, uniform
 from pathkb.dataset.manifest import Manifest
+from pathkb.graph.coded import Graph
 from pathkb.graph.demand import Demand
-from pathkb.graph.edges import NO_FACTS, among, between, pair_hash
+from pathkb.graph.edges import among, pair_hash
 from pathkb.graph.split import FOLDS, assign_folds, lots
-from pathkb.graph.survey import Graph
+from pathkb.parallel import Shared
 from pathkb.settings import DEFAULT, LONGEST
 from pathkb.typing import Edges, Facts
 from pathkb.walk.discover import discover, sample_facts
@@ -27,7 +28,7 @@ JOINED_PAIRS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class Plan(Shared):
     manifest: Manifest
     folds: Facts  # a fold hides its facts of the manifest's relations, and those tied to them
     trie: Trie
@@ -54,12 +55,12 @@ class Plan:
             )
         return cls(manifest, folds, trie, graph, walker)
 
-    @property
+    @cached_property
     def facts(self) -> Facts:
         """Those of the relations to predict, each with its `fold`."""
         return self.folds[self.folds["relation"].isin(self.manifest.relations)]
 
-    @property
+    @cached_property
     def held_out(self) -> Facts:
         return self.folds[self.folds["fold"] < self.manifest.calibration_folds]
 
@@ -76,14 +77,15 @@ class Plan:
     @cached_property
     def joined_pairs(self) -> pd.DataFrame:
         """The head and tail of a sample of all edges."""
-        sample = NO_FACTS[["head", "tail"]].assign(luck=0.0)
-        for edges in self.graph.scan():
-            pairs = edges[["head", "tail"]].assign(
-                luck=uniform(self.manifest.seed, pair_hash(edges))
-            )
-            sample = pd.concat([sample, pairs]).drop_duplicates()
-            sample = sample.sort_values(["luck", "head"], ignore_index=True).head(JOINED_PAIRS)
-        return sample
+        graph, lucks = self.graph, []
+        for span in spans(len(graph)):
+            head, tail = (graph.entities.hashes[end[span]] for end in (graph.head, graph.tail))
+            pair = mix(np.minimum(head, tail), np.maximum(head, tail))
+            lucks.append(uniform(self.manifest.seed, pair))
+        luck = np.concatenate(lucks)
+        rows = np.flatnonzero(luck < 5 * JOINED_PAIRS / len(graph))
+        sample = graph.edges(rows)[["head", "tail"]].assign(luck=luck[rows]).drop_duplicates()
+        return sample.sort_values(["luck", "head"], ignore_index=True).head(JOINED_PAIRS)
 
     def training_edges(self) -> Iterator[Edges]:
         held_out = self.held_out
@@ -103,7 +105,7 @@ def cut_folds(
     own = folds["relation"].isin(relations).to_numpy()
     held_out = min(3, -(-CALIBRATION_FACTS * FOLDS // max(1, int(own.sum()))))
 
-    valid = valid[valid["relation"].isin(relations) & between(valid, graph.entities)]
+    valid = valid[valid["relation"].isin(relations) & graph.has_ends(valid)]
     valid = valid[~among(valid, folds)]
     share = valid["relation"].map(valid["relation"].value_counts() / pd.Series(graph.relations))
     if (share >= VALID_SHARE).sum() >= FEWEST_VALID:

@@ -7,9 +7,12 @@ import pandas as pd
 import pyarrow as pa
 
 from pathkb.arrays import member, mix, offsets, pair_key, uniform
-from pathkb.dataset.plan import Plan
+from pathkb.dataset.manifest import Manifest
+from pathkb.graph.catalogue import Catalogue
+from pathkb.parallel import Shared
 from pathkb.typing import Array, Floats, Ids, Ints
 from pathkb.walk.paths import Pairs, Paths
+from pathkb.walk.trie import Trie
 from pathkb.walk.walker import Walker
 
 # False answers for each query, drawn among the entities that its walks reach, among the answers of
@@ -18,24 +21,23 @@ REACHED, POPULAR, UNIFORM = 48, 24, 12
 
 
 @dataclass(frozen=True, eq=False)
-class Sampler:
+class Sampler(Shared):
     """For the queries of one fold."""
 
-    plan: Plan
+    manifest: Manifest
+    trie: Trie
+    everyone: Catalogue
     walker: Walker  # which hides the fold
     others: pd.DataFrame  # the step and target of the other folds' queries, sorted by step
 
     def shard(self, answers: pd.DataFrame) -> pa.Table:
         """`answers` has the query (from 0), source, step, target and label."""
-        walker, manifest, queries = (
-            self.walker,
-            self.plan.manifest,
-            answers.drop_duplicates("query"),
-        )
+        walker, manifest, queries = self.walker, self.manifest, answers.drop_duplicates("query")
         sources, steps = queries["source"].to_numpy(), queries["step"].to_numpy()
-        paths = walker.walk(sources, manifest.bounds, manifest.seed, (self.plan.trie, steps))
-        known, entities = walker.answers(sources, steps, paths.entities)
-        chance = mix(manifest.seed, entities.hashes[paths.target[: len(sources)]], steps)
+        paths, known, entities = walker.candidates(
+            sources, steps, manifest.bounds, manifest.seed, self.trie
+        )
+        chance = mix(manifest.seed, entities.hashes(paths.target[: len(sources)]), steps)
         drawers, drawn, facts = self._draw(steps, chance)
         codes, entities = walker.locate(np.append(answers["target"].to_numpy(), drawn), entities)
         keys, label = (
@@ -47,25 +49,25 @@ class Sampler:
         true, told, known, unwalked = pairs.others
 
         share = _pull(paths, pairs)
-        chosen = uniform(chance[pairs.query], entities.hashes[pairs.target]) < share
+        chosen = uniform(chance[pairs.query], entities.hashes(pairs.target)) < share
         chosen[unwalked] = chosen[told] = True
         chosen[known], chosen[true] = False, True
         kept = np.flatnonzero(chosen)
         query, target = pairs.query[kept], pairs.target[kept]
-        popularity = entities.degrees[target, steps[query] ^ 1] / facts[query].clip(1)
-        missed = np.exp(-POPULAR * popularity - UNIFORM / len(self.plan.graph.entities))
+        popularity = walker.degree(target, steps[query] ^ 1, entities) / facts[query].clip(1)
+        missed = np.exp(-POPULAR * popularity - UNIFORM / len(self.everyone))
         weight = np.where(
             member(kept, np.append(true, told)), 1, 1 / (1 - missed * (1 - share[kept]))
         )
 
-        vocabulary, degrees = walker.view.vocabulary, entities.degrees[target]
+        vocabulary, degrees = walker.view.vocabulary, entities.degrees(target)
         return pa.table(
             {
                 "query": query,
                 "source": pa.array(sources, pa.string()).take(query),
                 "relation": pa.array([vocabulary.name(step) for step in steps]).take(query),
                 "inverse": (steps[query] & 1).astype(bool),
-                "target": pa.array(entities.ids[target], pa.string()),
+                "target": pa.array(entities.ids(target), pa.string()),
                 "label": member(kept, true),
                 "weight": weight.astype(np.float32),
                 "paths": _paths_of(chosen, pairs.owner, paths),
@@ -77,8 +79,8 @@ class Sampler:
         """Queries, a popular or a random entity for each; and how many facts each query drew on."""
         first, end = np.searchsorted(self.others["step"], [steps, steps + 1])
         query, draw = np.divmod(np.arange(len(steps) * (POPULAR + UNIFORM)), POPULAR + UNIFORM)
-        luck, entities = uniform(chance[query], draw), self.plan.graph.entities
-        ids = entities[(luck * len(entities)).astype(int)]
+        luck = uniform(chance[query], draw)
+        ids = self.everyone.ids((luck * len(self.everyone)).astype(int))
         popular = (draw < POPULAR) & (end > first)[query]
         rows = first[query] + (luck * (end - first)[query]).astype(int)
         ids[popular] = self.others["target"].to_numpy()[rows[popular]]

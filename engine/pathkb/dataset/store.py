@@ -57,9 +57,15 @@ class Dataset:
                 yield batch.to_pandas()
 
 
-def write_shard(folder: Path, number: int, shard: pa.Table) -> None:
+def encode_shard(shard: pa.Table) -> pa.Buffer:
+    """Apart from writing it, which a worker on another machine cannot do."""
+    _write(shard, content := pa.BufferOutputStream())
+    return content.getvalue()
+
+
+def write_shard(folder: Path, number: int, content: pa.Buffer) -> None:
     (folder / "paths").mkdir(exist_ok=True)
-    _write(shard, _shard_file(folder, number))
+    _shard_file(folder, number).write_bytes(content)
 
 
 def write_edges(folder: Path, scan: Scan) -> None:
@@ -78,7 +84,7 @@ def _shard_file(folder: Path, number: int) -> Path:
     return folder / "paths" / f"{number:05}.parquet"
 
 
-def _write(table: pa.Table, path: Path) -> None:
+def _write(table: pa.Table, path: Path | pa.NativeFile) -> None:
     pq.write_table(
         table,
         path,

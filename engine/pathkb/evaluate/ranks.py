@@ -4,25 +4,26 @@ import numpy as np
 import pandas as pd
 
 from pathkb.arrays import batches_by, groups, offsets, pair_key
-from pathkb.graph.edges import between, concat
+from pathkb.graph.coded import Graph
+from pathkb.graph.edges import concat
 from pathkb.graph.view import as_queries
 from pathkb.models.scorer import Scorer
 from pathkb.parallel import map_shards
-from pathkb.typing import Facts, Floats, Ids
+from pathkb.typing import Facts, Floats
 from pathkb.walk.walker import Walker
 from pathkb_cypher.progress import track
 
 
-def rank(scorer: Scorer, walker: Walker, ids: Ids, test: Facts, known: Facts) -> pd.DataFrame:
+def rank(scorer: Scorer, walker: Walker, graph: Graph, test: Facts, known: Facts) -> pd.DataFrame:
     """Two rows of `relation` and `rank` for each test fact; infinite if the graph lacks a term.
 
     Other answers in the graph, in `test` and in `known` are filtered out. Ties get their mean
     rank, and the entities that are no candidates tie last.
     """
-    vocabulary = walker.view.vocabulary
+    vocabulary, count = walker.view.vocabulary, len(graph.entities)
 
     def in_graph(facts: Facts) -> Facts:
-        return facts[between(facts, ids) & facts["relation"].isin(vocabulary.relations)]
+        return facts[graph.has_ends(facts) & facts["relation"].isin(vocabulary.relations)]
 
     asked = as_queries(in_graph(test), vocabulary)
     true = as_queries(in_graph(concat([test, known, walker.view.hidden])), vocabulary)
@@ -35,7 +36,7 @@ def rank(scorer: Scorer, walker: Walker, ids: Ids, test: Facts, known: Facts) ->
 
     def work(shard: tuple[int, pd.DataFrame]) -> pd.DataFrame:
         step, rows = shard
-        ranks = _ranks(scorer, walker, step, rows, answers[step], len(ids))
+        ranks = _ranks(scorer, walker, step, rows, answers[step], count)
         return pd.DataFrame({"relation": vocabulary.name(step), "rank": ranks})
 
     lacking = test["relation"].drop(in_graph(test).index).repeat(2)

@@ -1,5 +1,6 @@
 """A completion run: the stages composed."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -10,16 +11,19 @@ import pandas as pd
 from pathkb import defaults
 from pathkb.flow.job import Job
 from pathkb.flow.review import read_rejected
+from pathkb.graph.edges import fingerprint
 from pathkb.graph.stored import read_names
-from pathkb.infer.inference import Inference, Scope
+from pathkb.infer.assess import Scope
+from pathkb.infer.inference import Inference
 from pathkb.infer.tally import Tally, ranked
-from pathkb.models.model import Model
+from pathkb.models.model import WEIGHTS, Model
 from pathkb.output.export import write_edges
-from pathkb.output.spool import EDGES, Spool, as_frame
+from pathkb.output.spool import EDGES, Spool, as_frame, write_spool
+from pathkb.workspace import Workspace
 from pathkb_cypher.database import Database
 from pathkb_cypher.errors import PathkbError
 from pathkb_cypher.progress import log, track
-from pathkb_cypher.run import COLUMNS, Rows, Run
+from pathkb_cypher.run import COLUMNS, Rows, Run, listing
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,39 +47,55 @@ class Completion:
 
 
 def complete(
+    workspace: Workspace,
     job: Job,
     folder: Path,
     scope: Scope,
     missing: float | None,
     destination: Path | bool,
-    scratch: Path,
 ) -> Completion:
     """The `destination` is a file, or whether to write to the graph."""
     model = job.load(folder)
     asked = replace(scope, relations=predictable(model, scope.relations))
-    walker = job.walker(model.manifest.vocabulary)
-    inference = Inference(
-        model, walker, partial(read_names, job.db), missing, read_rejected(job.db)
-    )
+    walker, rejected = job.walker(model.manifest.vocabulary), read_rejected(job.db)
+    inference = Inference(model, walker, partial(read_names, job.db), missing, rejected)
+    calibration = inference.assessor.calibration
     trees = dict(zip(asked.relations, model.scorer.trie.tree(inference.steps(asked)), strict=True))
     if missing is None:
-        _say_assumption([inference.calibration.missing(tree) for tree in trees.values()])
-    tally = Tally(scope)
-    spool = Spool(tally.passing(inference.complete(asked, job.graph.entities)), scratch)
-    found = {name: inference.calibration.found[tree] for name, tree in trees.items()}
-    passed = tally.edges.total()
-    result = Completion(walker.name, folder, passed, tally.best, tally.by_relation(found), spool)
-    if isinstance(destination, Path):
-        return replace(result, written=write_edges(destination, spool, EDGES), out=destination)
-    return _write(job.db, result, inference, scope, trees) if destination else result
+        _say_assumption([calibration.missing(tree) for tree in trees.values()])
+
+    def infer(into: Path) -> None:
+        tally = Tally(scope)
+        write_spool(tally.passing(inference.complete(asked, job.graph.entities)), into / "edges")
+        write_spool([tally.best], into / "best")
+        found = {name: calibration.found[tree] for name, tree in trees.items()}
+        tally.by_relation(found).to_parquet(into / "relations")
+
+    ends = [None if ids is None else ids.tolist() for ids in (scope.heads, scope.tails)]
+    question = (scope.relations, scope.least, scope.top, ends, missing, fingerprint([rejected]))
+    weights = hashlib.sha256((folder / WEIGHTS).read_bytes()).digest()
+    inputs = (job.graph.fingerprint, job.db.schema, model.manifest, weights, question)
+    with workspace.stage("edges", inputs, infer) as kept:
+        relations, spool = pd.read_parquet(kept / "relations"), Spool(kept / "edges")
+        best, passed = as_frame(Spool(kept / "best"), EDGES), int(relations["edges"].sum())
+        result = Completion(walker.name, folder, passed, best, relations, spool)
+        if isinstance(destination, Path):
+            return replace(result, written=write_edges(destination, spool, EDGES), out=destination)
+        return _write(job.db, result, inference, scope, trees, kept.name) if destination else result
 
 
 def _write(
-    db: Database, result: Completion, inference: Inference, scope: Scope, trees: dict[str, int]
+    db: Database,
+    result: Completion,
+    inference: Inference,
+    scope: Scope,
+    trees: dict[str, int],
+    stage: str,
 ) -> Completion:
     manifest = inference.model.manifest
     settings = {
         "model": result.model.name,
+        "stage": stage,
         "method": manifest.method,
         "seed": manifest.seed,
         "min_confidence": scope.least,
@@ -84,7 +104,8 @@ def _write(
         "excluded": sorted(inference.walker.view.excluded),
     }
     bands = {
-        name: inference.calibration.bands(tree, inference.missing) for name, tree in trees.items()
+        name: inference.assessor.calibration.bands(tree, inference.missing)
+        for name, tree in trees.items()
     }
     heads, tails = (None if ids is None else set(ids) for ids in (scope.heads, scope.tails))
     run = Run(scope.relations, heads, tails, settings | manifest.settings, bands)
@@ -92,7 +113,7 @@ def _write(
     columns = (batch.select(COLUMNS).to_pydict() for batch in batches)
     record = run.write(db, columns, partial(_lapsed, inference, scope))
     counts = {key: record[key] for key in ("run", "written", "retired")}
-    return replace(result, **counts, cypher=run.listing(db.schema))
+    return replace(result, **counts, cypher=listing(record["run"], db.schema))
 
 
 def predictable(model: Model, relations: Sequence[str]) -> list[str]:

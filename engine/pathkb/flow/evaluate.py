@@ -22,7 +22,7 @@ from pathkb.flow.train import Trainer, systems_of, systems_on
 from pathkb.graph.edges import FACT, among, concat, fact_hash
 from pathkb.models.model import Model, count_learned, read_manifest
 from pathkb.models.paper.scorer import PaperScorer
-from pathkb.parallel import map_shards
+from pathkb.parallel import map_here, map_shards
 from pathkb.settings import DEFAULT, PAPER
 from pathkb.typing import Facts, Floats, Labelled
 from pathkb_cypher.errors import PathkbError
@@ -82,7 +82,7 @@ class Evaluation:
         return self._report(models, [_precision(models, files.test_pairs, scores)])
 
     def _hold_out(self, job: Job) -> Facts:
-        facts = job.graph.facts(lambda edges: edges["relation"].isin(job.relations).to_numpy())
+        facts = job.graph.facts_of(job.relations)
         share, seed = min(HELD_OUT, MOST_HELD_OUT / max(1, len(facts))), self.trainer.seed or 0
         test = facts[uniform(seed, 3, fact_hash(facts)) < share]
         if not len(test):
@@ -163,7 +163,7 @@ def _unkept(scorers: Mapping[str, PaperScorer]) -> dict[str, Model]:
 
 def _ranks(job: Job, model: Model, test: Facts) -> Figures:
     walker = job.walker(model.manifest.vocabulary)
-    return rank_figures(rank(model.scorer, walker, job.graph.entities, test, job.valid))
+    return rank_figures(rank(model.scorer, walker, job.graph, test, job.valid))
 
 
 def _precision(
@@ -176,7 +176,7 @@ def _precision(
     if none_true := sorted(set(pairs["relation"]) - set(pairs["relation"][pairs["label"]])):
         log.warning("Leaving out %s: no test pair is true.", ", ".join(none_true[:5]))
     shards = [(str(relation), rows) for relation, rows in pairs.groupby("relation")]
-    found = map_shards(lambda shard: scores(list(models.values()), *shard), shards)
+    found = map_here(lambda shard: scores(list(models.values()), *shard), shards)
     by_method = zip(*track(found, "Scoring pairs", len(shards)), strict=True)
     pairs = pd.concat(rows for _, rows in shards)
     return {

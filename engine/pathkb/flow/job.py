@@ -1,8 +1,8 @@
 """The graph as one bulk command sees it: read once, with held-out facts hidden, and a walker."""
 
+import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,33 +13,54 @@ from pathkb.dataset.manifest import Manifest
 from pathkb.dataset.plan import Plan, cut_folds
 from pathkb.dataset.store import Dataset, check_replaceable, write_edges
 from pathkb.files import atomic_folder
+from pathkb.graph.coded import Graph
+from pathkb.graph.copy import copy_graph
 from pathkb.graph.edges import NO_FACTS, NO_PAIRS, among, concat, fingerprint
+from pathkb.graph.hubs import save_hubs, tabulate_hubs
 from pathkb.graph.split import find_with_twins
-from pathkb.graph.stored import check_relations, scan_edges
-from pathkb.graph.survey import survey
+from pathkb.graph.stored import check_relations
 from pathkb.graph.view import View, Vocabulary
 from pathkb.models.model import Model
+from pathkb.parallel import cluster
 from pathkb.settings import resolve
-from pathkb.typing import Facts, Labelled, Scan, WalkerName
+from pathkb.typing import Facts, Labelled, WalkerName
 from pathkb.walk.cypher import CypherWalker
 from pathkb.walk.paths import Bounds
 from pathkb.walk.snapshot import SnapshotWalker
 from pathkb.walk.walker import Walker
+from pathkb.workspace import Workspace
 from pathkb_cypher.database import Database
 from pathkb_cypher.errors import PathkbError
 from pathkb_cypher.progress import log
 
 LARGE_JOB = 100_000  # facts to explain x mean degree²: a rough measure of the paths to walk
-BYTES_AN_EDGE = 300  # at the peak of building a snapshot
+BYTES_AN_EDGE = 100  # at the peak of building a snapshot
 
 
 def fits_in_memory(edges: int) -> bool:
     return bool(edges * BYTES_AN_EDGE <= psutil.virtual_memory().total)
 
 
+def read_graph(workspace: Workspace, db: Database) -> Graph:
+    """The local server's is kept until its next transaction. Another server may be restored from
+    a backup, and then count the same transactions again."""
+
+    def read(folder: Path) -> None:
+        (graph := copy_graph(db, workspace.root)).save(folder)
+        hubs = tabulate_hubs(db, graph)
+        if db.last_transaction() == before:  # else its counts may be of another graph
+            save_hubs(hubs, workspace.hubs_file(db.schema))
+
+    before = db.last_transaction()
+    state = (sorted(before) if db.is_local else uuid.uuid4(), db.schema)
+    with workspace.stage("graph", state, read, keep=db.is_local) as folder:
+        return Graph.open(folder, workspace.root)
+
+
 class Job:
     def __init__(
         self,
+        workspace: Workspace,
         db: Database,
         relations: Sequence[str],
         walker: WalkerName,
@@ -56,11 +77,14 @@ class Job:
         if walker not in ("auto", "cypher", "snapshot"):
             raise PathkbError(f"There is no walker '{walker}'. Choose auto, cypher or snapshot.")
         self.db, self.size, self.valid = db, db.read("size").data(), valid
+        if cluster.get():
+            if walker == "cypher":
+                raise PathkbError("Dask workers walk on a snapshot. Leave out --walker cypher.")
+            walker = "snapshot"
         if walker == "auto" and not fits_in_memory(self.size["edges"]):
             walker = "cypher"
-        self._excluded = frozenset(excluded)
-        scan: Scan = partial(scan_edges, db, self._excluded)
-        self._whole = self.graph = survey(scan if walker == "cypher" else list(scan()).copy)
+        self._excluded, self._hubs = frozenset(excluded), workspace.hubs_file(db.schema)
+        self._whole = self.graph = read_graph(workspace, db).without(relations=excluded)
         self.hold_out(test)
         self.relations = self._check(relations, test["relation"].tolist() or taught, taught)
         if walker == "auto":
@@ -75,7 +99,7 @@ class Job:
         self._walkers: dict[Vocabulary, Walker] = {}
         held_out = concat([self.valid, test])
         if len(held_out) and len(hidden := find_with_twins(self._whole, held_out)):
-            self.graph = survey(self._whole.scan, hidden)
+            self.graph = self._whole.without(hidden)
             if found := among(hidden, self.valid).sum():
                 log.info("Hiding %d validation facts that the graph has.", found)
 
@@ -86,7 +110,7 @@ class Job:
         )
         if view.vocabulary not in self._walkers:
             self._walkers[view.vocabulary] = (
-                CypherWalker(self.db, view)
+                CypherWalker(self.db, view, self._hubs)
                 if self.walker_name == "cypher"
                 else SnapshotWalker(self.graph, view)
             )

@@ -14,12 +14,14 @@ from pathkb.graph.edges import FACT
 from pathkb.graph.routes import hops
 from pathkb.graph.stored import read_names
 from pathkb.graph.view import View, Vocabulary
-from pathkb.infer.inference import Inference, Scope
+from pathkb.infer.assess import Scope
+from pathkb.infer.inference import Inference
 from pathkb.models.model import Model
 from pathkb.output.spool import EDGES, as_frame
 from pathkb.typing import Facts, WalkerName
 from pathkb.walk.cypher import CypherWalker
 from pathkb.walk.walker import Walker
+from pathkb.workspace import Workspace
 from pathkb_cypher.database import Database
 from pathkb_cypher.progress import log
 from pathkb_cypher.templates import render
@@ -27,7 +29,8 @@ from pathkb_cypher.verdicts import standing
 
 
 class PointQueries:
-    def __init__(self) -> None:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
         self._model: tuple[object, Model] | None = None  # each with what it is good for
         self._graph: tuple[object, Walker, Facts] | None = None
 
@@ -64,7 +67,9 @@ class PointQueries:
         if not self._graph or self._graph[0] != key:
             view = View(vocabulary, schema=db.schema)
             walker = (
-                CypherWalker(db, view) if name == "cypher" else Job(db, [], name).walker(vocabulary)
+                CypherWalker(db, view, self._workspace.hubs_file(db.schema))
+                if name == "cypher"
+                else Job(self._workspace, db, [], name).walker(vocabulary)
             )
             self._graph = (key, walker, read_rejected(db))
         return self._graph[1:]

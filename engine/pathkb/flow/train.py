@@ -16,8 +16,8 @@ from pathkb.dataset.plan import Plan, cut_folds
 from pathkb.dataset.store import Dataset
 from pathkb.flow import shelf
 from pathkb.flow.job import Job
+from pathkb.graph.coded import Graph
 from pathkb.graph.edges import NO_FACTS, NO_PAIRS, fact_hash
-from pathkb.graph.survey import survey
 from pathkb.graph.view import View
 from pathkb.infer.calibrate import calibrate
 from pathkb.models.default.fit import fit_default
@@ -25,10 +25,12 @@ from pathkb.models.default.scorer import DefaultScorer
 from pathkb.models.model import Model, count_learned
 from pathkb.models.paper.scorer import PaperScorer
 from pathkb.models.paper.systems import TEACHERS, Systems
+from pathkb.parallel import cluster
 from pathkb.settings import DEFAULT, resolve
 from pathkb.typing import Facts, Labelled, WalkerName
 from pathkb.walk.paths import Bounds
 from pathkb.walk.snapshot import SnapshotWalker
+from pathkb.walk.walker import Walker
 from pathkb.workspace import Workspace
 from pathkb_cypher.database import Database
 from pathkb_cypher.errors import PathkbError
@@ -46,18 +48,31 @@ class Trainer:
         return job.manifest(method, self.given, self.seed or 0, pairs)
 
     def from_graph(self, job: Job, method: str, pairs: Labelled = NO_PAIRS) -> Path:
-        return self.from_plan(job.plan(self.manifest(job, method, pairs), pairs), pairs)
+        manifest = self.manifest(job, method, pairs)
+        if method != DEFAULT:
+            return self.from_plan(job.plan(manifest, pairs), pairs)
+
+        def walk(folder: Path) -> None:
+            export(job.plan(manifest, pairs), pairs[~pairs["label"]], folder)
+
+        with self.workspace.stage("paths", (manifest, job.db.schema), walk) as folder:
+            return self.from_dataset(Dataset.open(folder), job.graph, job.walker())
 
     def from_plan(self, plan: Plan, pairs: Labelled = NO_PAIRS) -> Path:
-        if (method := plan.manifest.method) != DEFAULT:
-            return self._keep(plan, systems_on(plan, [method], pairs)[method])
-        with self.workspace.scratch() as folder:
-            dataset = export(plan, pairs[~pairs["label"]], folder)
-            return self._keep(plan, self._default(plan, dataset))
+        """For one of the paper's methods."""
+        method = plan.manifest.method
+        return self._keep(plan, systems_on(plan, [method], pairs)[method])
+
+    def from_dataset(self, dataset: Dataset, graph: Graph, walker: Walker) -> Path:
+        """For the default method."""
+        plan = Plan(dataset.manifest, dataset.folds, dataset.trie, graph, walker)
+        log.info("Training on %s queries, on %s.", f"{sum(dataset.queries):,}", self.device)
+        return self._keep(plan, fit_default(plan, dataset, self.device))
 
     def from_export(self, folder: Path, method: str) -> Path:
         dataset = Dataset.open(folder)
-        graph, manifest = survey(dataset.scan_edges), dataset.manifest
+        self.workspace.create()
+        graph, manifest = Graph.of(dataset.scan_edges(), self.workspace.root), dataset.manifest
         walker = SnapshotWalker(graph, View(manifest.vocabulary))
         manifest = replace(manifest, seed=manifest.seed if self.seed is None else self.seed)
         if method != DEFAULT:  # they walk the export's edges in their own way
@@ -70,8 +85,7 @@ class Trainer:
             raise PathkbError("An export fixes these settings. Give them to `pathkb paths`.")
         walked = resolve(manifest.bounds.settings, DEFAULT, graph.mean_degree)
         manifest = replace(manifest, settings=manifest.settings or walked)  # format 1 has none
-        plan = Plan(manifest, dataset.folds, dataset.trie, graph, walker)
-        return self._keep(plan, self._default(plan, replace(dataset, manifest=manifest)))
+        return self.from_dataset(replace(dataset, manifest=manifest), graph, walker)
 
     def from_path_files(self, folder: Path, relations: Sequence[str], method: str) -> Path:
         files = self.path_files(folder, relations, [method], testing=False)
@@ -81,6 +95,8 @@ class Trainer:
     def path_files(
         self, folder: Path, relations: Sequence[str], methods: Sequence[str], testing: bool
     ) -> PathFiles:
+        if cluster.get():
+            raise PathkbError("Path files are read on this machine. Leave out --scheduler.")
         if DEFAULT in methods:
             raise PathkbError("The default method needs a graph. For path files try --method rnn.")
         return PathFiles(folder, relations, methods[0], self.given, self.seed or 0, testing)
@@ -121,11 +137,9 @@ class Trainer:
                 and method in (None, found.method)
             ),
         )
-        return folder or self.from_graph(Job(db, relations, walker), method or DEFAULT)
-
-    def _default(self, plan: Plan, dataset: Dataset) -> DefaultScorer:
-        log.info("Training on %s queries, on %s.", f"{sum(dataset.queries):,}", self.device)
-        return fit_default(plan, dataset, self.device)
+        return folder or self.from_graph(
+            Job(self.workspace, db, relations, walker), method or DEFAULT
+        )
 
     def _keep(self, plan: Plan, scorer: DefaultScorer | PaperScorer) -> Path:
         facts, calibration = np.sort(fact_hash(plan.facts)), calibrate(scorer, plan)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pathkb.arrays import member, mix, text_hash
-from pathkb.typing import Array, Edges, Facts, Ids, Labelled
+from pathkb.typing import Array, Edges, Facts, Labelled
 
 FACT = ["head", "relation", "tail"]
 NO_FACTS: Facts = pd.DataFrame({column: pd.Series([], dtype="str") for column in FACT})
@@ -36,12 +36,6 @@ def pair_hash(facts: Facts) -> Array:
 
 def among(facts: Facts, others: Facts) -> Array:
     return member(fact_hash(facts), fact_hash(others))
-
-
-def between(facts: Facts, ids: Ids) -> Array:
-    """Which have both ends among these entities."""
-    head, tail = (member(facts[end].to_numpy(object), ids) for end in ("head", "tail"))
-    return np.asarray(head & tail)
 
 
 def fingerprint(tables: Iterable[Edges | Facts]) -> str:

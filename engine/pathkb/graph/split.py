@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from pathkb.arrays import member, uniform
+from pathkb.graph.coded import Graph
 from pathkb.graph.edges import among, concat, fact_hash, pair_hash
-from pathkb.graph.survey import Graph
 from pathkb.typing import Array, Facts, Ints
 
 FOLDS = 10
@@ -19,8 +19,8 @@ ENOUGH_HELD_OUT, FEW_JOINED = 100, 0.01
 
 def assign_folds(graph: Graph, relations: Sequence[str], valid: Facts, seed: int) -> Facts:
     """The relations' facts, and those that go missing with them, each with its `fold`."""
-    facts = graph.facts(lambda edges: edges["relation"].isin(relations).to_numpy())
-    around = _on_pairs(graph, concat([facts, valid]))
+    facts = graph.facts_of(relations)
+    around = graph.facts_beside(concat([facts, valid]))
     joined = member(pair_hash(valid), pair_hash(around))
     around = around[member(pair_hash(around), pair_hash(facts))]
     whole_pairs = len(valid) >= ENOUGH_HELD_OUT and joined.mean() < FEW_JOINED
@@ -37,21 +37,16 @@ def lots(facts: Facts, folds: int, seed: int) -> Ints:
 
 def find_with_twins(graph: Graph, facts: Facts) -> Facts:
     """Those of the facts that are in the graph, and the twins that would give them away."""
-    around = _on_pairs(graph, facts)
+    around = graph.facts_beside(facts)
     found = among(around, facts)
     if not found.any():
         return around[found]
-    relations = around["relation"][found].unique()
-    kin = graph.facts(lambda edges: edges["relation"].isin(relations).to_numpy())
-    near = _on_pairs(graph, kin)
+    relations = around["relation"][found].unique().tolist()
+    kin = graph.facts_of(relations)
+    near = graph.facts_beside(kin)
     twins = near[_twinned(graph, kin, near)]
     giveaways = pair_hash(around[found & among(around, twins)])
     return concat([around[found], twins[member(pair_hash(twins), giveaways)]])
-
-
-def _on_pairs(graph: Graph, facts: Facts) -> Facts:
-    pairs = pair_hash(facts)
-    return graph.facts(lambda edges: member(pair_hash(edges), pairs))
 
 
 def _twinned(graph: Graph, facts: Facts, around: Facts) -> Array:

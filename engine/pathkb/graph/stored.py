@@ -1,40 +1,17 @@
-"""Reading the graph that is in Neo4j: its edges, and entities by id or name."""
+"""Reading the graph that is in Neo4j: its relations, and entities by id or name."""
 
 import difflib
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
-from typing import Any
+from collections.abc import Collection, Iterable
 
 import numpy as np
-import pandas as pd
 
 from pathkb.arrays import chunks
-from pathkb.typing import Edges
 from pathkb_cypher.database import Database
 from pathkb_cypher.errors import PathkbError
-from pathkb_cypher.progress import track
 from pathkb_cypher.schema import Label
 
-CHUNK, KEYS = 500_000, 50_000
-
-
-def scan_edges(db: Database, excluded: Collection[str] = ()) -> Iterator[Edges]:
-    for edges in track(_edge_chunks(db), "Reading edges", db.read("size")["edges"], len):
-        yield edges[edges["text"] | ~edges["relation"].isin(excluded)] if excluded else edges
-
-
-def _edge_chunks(db: Database) -> Iterator[Edges]:
-    columns: dict[str, list[Any]] = {"head": [], "relation": [], "tail": [], "text": []}
-    for head, relations, tails, text in db.stream("edges"):
-        columns["head"] += [head] * len(tails)
-        columns["relation"] += relations
-        columns["tail"] += tails
-        columns["text"] += text
-        if len(columns["head"]) >= CHUNK:
-            yield pd.DataFrame(columns)
-            columns = {name: [] for name in columns}
-    if columns["head"]:
-        yield pd.DataFrame(columns)
+KEYS = 50_000
 
 
 def read_names(db: Database, ids: Iterable[str]) -> dict[str, str]:
@@ -69,6 +46,11 @@ class Lookup:
                 key: sorted(set(ids)) for key, ids in db.stream("resolve", keys=chunk.tolist())
             }
         unknown = [text for text, ids in self._ids.items() if not ids]
+        if unknown and not db.schema.mapped:  # our names have an index, for exact matches
+            for chunk in chunks(np.array(unknown, object), KEYS):
+                rows = db.stream("exactly_named", names=chunk.tolist())
+                self._ids |= {row["name"]: row["ids"] for row in rows}
+            unknown = [text for text in unknown if not self._ids[text]]
         named = defaultdict(list)
         if unknown:
             for id, name in db.stream("named", names={text.lower(): True for text in unknown}):

@@ -1,6 +1,6 @@
 """What a walk may cross."""
 
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -39,15 +39,6 @@ class Vocabulary:
             number = np.where(edges["text"], phrase, number)
         return 2 * number
 
-    def coded(self, tables: Iterable[Edges], ids: Ids) -> Ints:
-        """[3, edges]: the head's place in `ids`, the step and the tail's, for the edges it has."""
-        index, parts = pd.Index(ids, dtype=object), [np.empty((3, 0), np.int32)]
-        for edges in tables:
-            head, tail = (index.get_indexer(pd.Index(edges[end])) for end in ("head", "tail"))
-            step = self.steps(edges)
-            parts.append(np.array([head, step, tail], np.int32)[:, step >= 0])
-        return np.concatenate(parts, axis=1)
-
     def name(self, step: int) -> str:
         return self._names[step // 2]
 
@@ -68,14 +59,14 @@ class View:
     schema: Schema = field(default_factory=Schema)
     excluded: frozenset[str] = frozenset()  # relations, even if the vocabulary has them
 
-    def admits(self, step: int, ids: Ids, codes: Ints) -> Array:
-        """Which of the entities ids[codes] have a label that an answer of the step may have."""
+    def admits(self, step: int, ids: Callable[[Ints], Ids], codes: Ints) -> Array:
+        """Which of the entities have a label that an answer of the step may have."""
         labels = self.schema.ends(self.vocabulary.name(step))[1 - step % 2]
         if labels == self.schema.labels:
             return np.ones(len(codes), bool)
         prefixes = tuple(map(self.schema.prefix, labels))
         place, distinct = pd.factorize(codes)
-        return np.array([id.startswith(prefixes) for id in ids[distinct]], bool)[place]
+        return np.array([id.startswith(prefixes) for id in ids(distinct)], bool)[place]
 
     def hiding(self, facts: Facts) -> "View":
         return replace(self, hidden=concat([self.hidden, facts]))

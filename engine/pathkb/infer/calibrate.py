@@ -30,8 +30,8 @@ class _Shard(NamedTuple):
 
 def calibrate(scorer: Scorer, plan: Plan) -> Calibration:
     manifest, folds, predicted = plan.manifest, plan.folds, scorer.trie.predicted
-    held_out, ids = folds["fold"] < manifest.calibration_folds, plan.graph.entities
-    shortfall = plan.demand.shortfall(degrees for _, degrees in plan.walker.all_degrees(ids))
+    held_out, everyone = folds["fold"] < manifest.calibration_folds, plan.graph.entities
+    shortfall = plan.demand.shortfall(degrees for _, degrees in plan.walker.all_degrees(everyone))
     proposer = Proposer(scorer, plan.demand)
 
     def work(shard: _Shard) -> tuple[Ints, Floats, Array, Floats]:
@@ -57,14 +57,14 @@ def calibrate(scorer: Scorer, plan: Plan) -> Calibration:
 def _outside(plan: Plan) -> "pd.Series[float]":
     """For each relation, the share of its held-out facts that were given, and are not walked."""
     held_out = plan.held_out
-    present = plan.graph.facts(lambda edges: among(edges, held_out))
+    present = plan.graph.edges(plan.graph.find(held_out))
     return held_out.assign(absent=~among(held_out, present)).groupby("relation")["absent"].mean()
 
 
 def _shards(proposer: Proposer, plan: Plan, fold: int) -> Iterator[_Shard]:
     """A sample of the queries that a completion would ask with this fold hidden, in three strata:
     sources with a hidden answer, others with an answer, and those with none."""
-    manifest, folds, ids = plan.manifest, plan.folds, plan.graph.entities
+    manifest, folds, entities = plan.manifest, plan.folds, plan.graph.entities
     steps, queries = proposer.scorer.trie.predicted.tolist(), manifest.effort.held_out
     each = int(np.clip(queries // len(steps), 15, queries // 20)) // manifest.calibration_folds
     hiding, hidden = (
@@ -72,14 +72,14 @@ def _shards(proposer: Proposer, plan: Plan, fold: int) -> Iterator[_Shard]:
         as_queries(folds[folds["fold"] == fold], manifest.vocabulary),
     )
     known = dict(groups(as_queries(folds, manifest.vocabulary), "step"))
-    for step, sources in proposer.sources(hiding, ids, steps).items():
+    for step, sources in proposer.sources(hiding, entities, steps).items():
         answers = hidden[hidden["step"] == step]
         keys = _keys(answers["source"].to_numpy(), answers["target"].to_numpy())
-        lacking = member(sources, answers["source"].to_numpy())
-        holding = member(sources, known[step]["source"].to_numpy())
+        lacking = member(sources, entities.codes(answers["source"]))
+        holding = member(sources, entities.codes(known[step]["source"]))
         for stratum in (sources[lacking], sources[holding & ~lacking], sources[~holding]):
-            order = np.argsort(uniform(manifest.seed, step, text_hash(stratum)))
-            for batch in chunks(stratum[order[:each]], BATCH):
+            order = np.argsort(uniform(manifest.seed, step, entities.hashes[stratum]))
+            for batch in chunks(entities.ids(stratum[order[:each]]), BATCH):
                 yield _Shard(hiding, step, batch, max(1, len(stratum) / each), keys)
 
 

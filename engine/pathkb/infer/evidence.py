@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,22 +19,37 @@ MOSTLY, NOTABLE = 0.5, 0.2  # unless paths give that much, each other notable ca
 Names: TypeAlias = Callable[[Iterable[str]], Mapping[str, str]]
 
 
-def evidence_of(
-    scores: Scores, candidates: Ints, sources: Ids, step: int, vocabulary: Vocabulary, names: Names
-) -> list[dict[str, Any]]:
-    """For each candidate, with its source: the `evidence`, `via`, `steps`, `causes` and names."""
+class Reason(NamedTuple):
+    step: int
+    source: str
+    target: str
+    routes: list[Route]
+    shares: dict[str, float]  # of the causes
+    rule: NeighbourRule | None
+
+
+def reasons_for(scores: Scores, candidates: Ints, sources: Ids, step: int) -> list[Reason]:
+    """For each candidate, with its source."""
     routes, causes = strongest_routes(scores, candidates), scores.causes(candidates)
     shares = [dict(zip(CAUSES, row, strict=True)) for row in causes.tolist()]
     ruled = [row for row, own in enumerate(shares) if "neighbour rules" in _named(own)]
     rules = dict(zip(ruled, scores.rules(candidates[ruled]), strict=True)) if ruled else {}
-    targets = scores.entities.ids[scores.target[candidates]]
-    mentioned = {id for found in routes for route in found for id in route.entities}
-    mentioned.update(sources, targets, (rule.neighbour for rule in rules.values() if rule))
-    words = _Wording(step, vocabulary, {id: id for id in mentioned} | dict(names(mentioned)))
+    targets = scores.entities.ids(scores.target[candidates])
     return [
-        words.record(sources[row], targets[row], routes[row], shares[row], rules.get(row))
+        Reason(step, sources[row], targets[row], routes[row], shares[row], rules.get(row))
         for row in range(len(candidates))
     ]
+
+
+def in_words(
+    reasons: Sequence[Reason], vocabulary: Vocabulary, names: Names
+) -> list[dict[str, Any]]:
+    """For each: the `evidence`, `via`, `steps`, `causes` and the names of its ends."""
+    mentioned = {id for reason in reasons for route in reason.routes for id in route.entities}
+    mentioned.update(id for reason in reasons for id in (reason.source, reason.target))
+    mentioned.update(reason.rule.neighbour for reason in reasons if reason.rule)
+    named = {id: id for id in mentioned} | dict(names(mentioned))
+    return [_record(reason, vocabulary, named) for reason in reasons]
 
 
 def strongest_routes(scores: Scores, candidates: Ints) -> list[list[Route]]:
@@ -49,7 +64,7 @@ def strongest_routes(scores: Scores, candidates: Ints) -> list[list[Route]]:
 
 def ground(scores: Scores, rows: Ints) -> list[Route]:
     steps, via = scores.spell(rows)
-    lengths, ids = (steps >= 0).sum(axis=1).tolist(), scores.entities.ids[via].tolist()
+    lengths, ids = (steps >= 0).sum(axis=1).tolist(), scores.entities.ids(via.clip(0)).tolist()
     spelled = zip(lengths, ids, steps.tolist(), strict=True)
     return [Route(tuple(along[: n + 1]), tuple(between[:n])) for n, along, between in spelled]
 
@@ -70,37 +85,24 @@ def _named(shares: Mapping[str, float]) -> list[str]:
     return sorted(named, key=lambda cause: -shares[cause])
 
 
-class _Wording(NamedTuple):
-    step: int
-    vocabulary: Vocabulary
-    names: Mapping[str, str]
-
-    def record(
-        self,
-        source: str,
-        target: str,
-        routes: list[Route],
-        shares: dict[str, float],
-        rule: NeighbourRule | None,
-    ) -> dict[str, Any]:
-        source, target = self.names[source], self.names[target]
-        part = {cause: f"{share:.0%} of the score" for cause, share in shares.items()}
-        example = f": {self._said(rule, source, target)}" if rule else ""
-        lines = {
-            "paths": [describe(route, self.vocabulary, self.names) for route in routes],
-            "vectors": [f"entity vectors, not paths, give {part['vectors']}"],
-            "popularity": [f"popularity gives {part['popularity']}: {target} is a common answer"],
-            "neighbour rules": [f"neighbour rules give {part['neighbour rules']}{example}"],
-        }
-        head, tail = (target, source) if self.step & 1 else (source, target)
-        evidence = [line for cause in _named(shares) for line in lines[cause]]
-        named = {"evidence": evidence, "head_name": head, "tail_name": tail, "causes": shares}
-        return named | stored(routes, self.vocabulary)
-
-    def _said(self, rule: NeighbourRule, source: str, target: str) -> str:
+def _record(reason: Reason, vocabulary: Vocabulary, names: Mapping[str, str]) -> dict[str, Any]:
+    source, target = names[reason.source], names[reason.target]
+    part = {cause: f"{share:.0%} of the score" for cause, share in reason.shares.items()}
+    example = ""
+    if rule := reason.rule:
         holder, answer = (target, source) if rule.of_target else (source, target)
-        arrow = self.vocabulary.arrow
-        return (
-            f"{holder} has {arrow(rule.step)} {self.names[rule.neighbour]}, and "
-            f"{rule.confidence:.0%} of such have {arrow(self.step ^ rule.of_target)} {answer}"
+        edge, asked = vocabulary.arrow(rule.step), vocabulary.arrow(reason.step ^ rule.of_target)
+        example = (
+            f": {holder} has {edge} {names[rule.neighbour]}, and "
+            f"{rule.confidence:.0%} of such have {asked} {answer}"
         )
+    lines = {
+        "paths": [describe(route, vocabulary, names) for route in reason.routes],
+        "vectors": [f"entity vectors, not paths, give {part['vectors']}"],
+        "popularity": [f"popularity gives {part['popularity']}: {target} is a common answer"],
+        "neighbour rules": [f"neighbour rules give {part['neighbour rules']}{example}"],
+    }
+    head, tail = (target, source) if reason.step & 1 else (source, target)
+    evidence = [line for cause in _named(reason.shares) for line in lines[cause]]
+    named = {"evidence": evidence, "head_name": head, "tail_name": tail, "causes": reason.shares}
+    return named | stored(reason.routes, vocabulary)

@@ -7,10 +7,10 @@ import pandas as pd
 
 from pathkb.arrays import BATCH, chunks, groups
 from pathkb.dataset.pairs import ends
+from pathkb.graph.coded import Graph
 from pathkb.graph.edges import NO_FACTS
 from pathkb.graph.routes import describe
 from pathkb.graph.split import assign_folds
-from pathkb.graph.survey import Graph
 from pathkb.infer.evidence import Names, ground
 from pathkb.models.model import Model
 from pathkb.parallel import map_shards
@@ -36,7 +36,7 @@ def best_rules(
     manifest, vocabulary = model.manifest, model.manifest.vocabulary
     folds = assign_folds(graph, [relation], NO_FACTS, manifest.seed)
     sample = sample_facts(folds[folds["relation"] == relation], FACTS, manifest.seed)
-    step = vocabulary.step(relation)
+    step, scorer = vocabulary.step(relation), model.scorer
 
     def shards() -> Iterator[tuple[Walker, Facts]]:
         for fold, facts in groups(sample, "fold"):
@@ -44,7 +44,7 @@ def best_rules(
             yield from ((hiding, facts.iloc[rows]) for rows in chunks(np.arange(len(facts)), BATCH))
 
     def work(shard: tuple[Walker, Facts]) -> pd.DataFrame:
-        scores = model.scorer.score(shard[0], step, *ends(shard[1]))
+        scores = scorer.score(shard[0], step, *ends(shard[1]))
         rows = np.flatnonzero(scores.owner >= 0)
         routes = ground(scores, rows)
         return pd.DataFrame(
@@ -52,7 +52,7 @@ def best_rules(
                 "steps": pd.Series([route[1] for route in routes], dtype=object),
                 "route": pd.Series(routes, dtype=object),
                 "plain": np.array([route == route.without_loops() for route in routes], bool),
-                "seen": model.scorer.has_seen(step, scores.spell(rows)[0]),
+                "seen": scorer.has_seen(step, scores.spell(rows)[0]),
                 "weight": np.where(scores.share[rows] == 0, np.nan, scores.share[rows]),
             }
         )

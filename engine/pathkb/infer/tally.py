@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import pandas as pd
 
-from pathkb.infer.inference import BEST, Scope
+from pathkb.infer.assess import BEST, Scope
 from pathkb.output.spool import EDGES, as_frame
 
 

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors import safe_open
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from pathkb.arrays import member
 from pathkb.dataset.manifest import Manifest
 from pathkb.files import atomic_folder, read_json, reading, write_json
+from pathkb.graph.catalogue import Catalogue
 from pathkb.graph.demand import Demand
 from pathkb.graph.edges import fact_hash
 from pathkb.models.confidence import Calibration
@@ -26,7 +27,7 @@ from pathkb.models.default.vectors import EntityVectors
 from pathkb.models.paper.scorer import PaperScorer
 from pathkb.models.paper.systems import System
 from pathkb.settings import DEFAULT
-from pathkb.typing import Array, Facts, Ids
+from pathkb.typing import Array, Facts
 from pathkb.walk.trie import Trie
 from pathkb.walk.walker import Walker
 
@@ -47,12 +48,12 @@ class Model:
         step = self.manifest.vocabulary.step
         return relation in self.manifest.relations and step(relation) in self.scorer.trie.predicted
 
-    def moved_to(self, walker: Walker, ids: Ids) -> "Model":
+    def moved_to(self, walker: Walker, entities: Catalogue) -> "Model":
         """For a graph other than the one that it was trained on."""
         if isinstance(self.scorer, PaperScorer):
             return self
         old = self.scorer.pooler
-        pooler = Pooler.on(walker, ids, self.manifest, old.network, old.vectors)
+        pooler = Pooler.on(walker, entities, self.manifest, old.network, old.vectors)
         return replace(self, scorer=replace(self.scorer, pooler=pooler))
 
     def save(self, folder: Path) -> None:
@@ -64,7 +65,7 @@ class Model:
             parts |= vars(scorer.pooler) | {"ranker": scorer.ranker}
         del parts["manifest"], parts["scorer"]
         with atomic_folder(folder) as draft:
-            save_file(dict(_arrays(parts)), draft / WEIGHTS)
+            (draft / WEIGHTS).write_bytes(save(dict(_arrays(parts))))
             write_json(draft / "model.json", FORMAT, asdict(self.manifest))
 
     @classmethod

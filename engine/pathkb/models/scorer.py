@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from pathkb.typing import Array, Floats, Ids, Ints
-from pathkb.walk.paths import Entities
+from pathkb.walk.entities import Entities
 from pathkb.walk.trie import Trie
 from pathkb.walk.walker import Walker
 

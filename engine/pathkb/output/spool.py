@@ -1,7 +1,5 @@
 """A run's edges wait on disk, so that memory does not grow with them."""
 
-import tempfile
-import weakref
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -22,24 +20,26 @@ EDGES = pa.schema(
 )
 
 
+def write_spool(tables: Iterable[pd.DataFrame], path: Path) -> None:
+    with pa.ipc.new_file(path, EDGES, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
+        pending = EDGES.empty_table()
+        for table in filter(len, tables):
+            rows = pa.Table.from_pandas(table, EDGES, preserve_index=False, nthreads=1)
+            pending = pa.concat_tables([pending, rows])
+            if len(pending) >= BATCH:
+                writer.write_table(pending.combine_chunks(), 2 * BATCH)
+                pending = EDGES.empty_table()
+        writer.write_table(pending.combine_chunks())
+
+
 class Spool:
-    def __init__(self, tables: Iterable[pd.DataFrame], folder: Path) -> None:
-        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-        options = pa.ipc.IpcWriteOptions(compression="zstd")
-        with pa.ipc.new_file(self._file, EDGES, options=options) as writer:
-            pending = EDGES.empty_table()
-            for table in filter(len, tables):
-                rows = pa.Table.from_pandas(table, EDGES, preserve_index=False, nthreads=1)
-                pending = pa.concat_tables([pending, rows])
-                if len(pending) >= BATCH:
-                    writer.write_table(pending.combine_chunks(), 2 * BATCH)
-                    pending = EDGES.empty_table()
-            writer.write_table(pending.combine_chunks())
+    """It holds its file open, so the file may be removed."""
+
+    def __init__(self, path: Path) -> None:
+        self._reader = pa.ipc.open_file(pa.OSFile(str(path)))
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
-        reader = pa.ipc.open_file(self._file)
-        return map(reader.get_batch, range(reader.num_record_batches))
+        return map(self._reader.get_batch, range(self._reader.num_record_batches))
 
 
 def as_frame(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> pd.DataFrame:

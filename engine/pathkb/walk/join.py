@@ -36,8 +36,8 @@ class Half(NamedTuple):
 def pair_routes(walker: Walker, heads: Ids, tails: Ids, bounds: Bounds, seed: int) -> Routes:
     """Each pair's `bounds.walks` likeliest types."""
     batches = chunks(np.arange(len(heads)), BATCH) or [np.arange(0)]
-    found = (join(walker, heads[i], tails[i], bounds, bounds.walks, seed)[0] for i in batches)
-    return Routes.concat([Routes.concat([routes]) for routes in found])
+    found = [join(walker, heads[i], tails[i], bounds, bounds.walks, seed)[0] for i in batches]
+    return Routes.concat(found)
 
 
 def join(
@@ -51,8 +51,12 @@ def join(
     back = walker.walk(
         targets, replace(bounds, length=bounds.length // 2), seed, None, out.entities
     )
-    halves = _half(out, len(sources)), _half(back, len(targets))
-    pair, left, right, forward, inverse = _meet(head, tail, *halves, len(back.entities), limit)
+    local, reached = pd.factorize(np.append(out.target, back.target))  # few, in a large graph
+    halves = (
+        _half(out, local[: len(out)], len(sources)),
+        _half(back, local[len(out) :], len(targets)),
+    )
+    pair, left, right, forward, inverse = _meet(head, tail, *halves, len(reached), limit)
 
     steps, via = out.spell(left, bounds.length)
     last_steps, last_via = back.spell(right, bounds.length, backwards=True)
@@ -61,16 +65,17 @@ def join(
     steps[row, middle + place] = last_steps[row, place]
     via[row, middle + place + 1] = last_via[row, place + 1]
     keys = mix(text_hash(heads), text_hash(tails))
-    return Routes(keys, pair, steps, via, back.entities.ids), forward, inverse
+    via[via >= 0], passed = pd.factorize(via[via >= 0])
+    return Routes(keys, pair, steps, via, back.entities.ids(passed)), forward, inverse
 
 
-def _half(paths: Paths, queries: int) -> Half:
+def _half(paths: Paths, target: Array, queries: int) -> Half:
     length = paths.trie.length[paths.type]
     cost = (2 * length - 2 * np.log2(paths.probability)).clip(0, COSTS - 1).astype(np.int32)
     first = offsets(np.bincount(paths.query, minlength=queries))
     key = (paths.query * COSTS + cost).astype(np.min_scalar_type(queries * COSTS))
     order = np.argsort(key, kind="stable")  # a radix sort, for 16 bits
-    links = (paths.target, paths.previous, paths.type, length, cost)
+    links = (target, paths.previous, paths.type, length, cost)
     return Half(first, order, *links, paths.probability, paths.backward)
 
 

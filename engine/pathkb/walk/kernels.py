@@ -52,15 +52,17 @@ def move(
     walks: int,
     fan_out: int,
 ) -> tuple[Array, ...]:
-    """`Walker._move` on a snapshot. `exits` lists what is behind each entry of `degrees`."""
+    """`Walker._move` on a snapshot. The arrays are those of `Adjacency`, the view's degree for
+    each slot, and the exits that are `gone` from the view."""
     entity, types, probability, _, random = frontier
     first_follower, follower = follows
     first_step, step_of, degree_of = degrees
-    first_exit, neighbour, neighbours_degree = exits
+    first_exit, neighbour, back, gone = exits
+    stored = len(first_step) - 1  # any other entity has no edge
 
     most = 0
     for here in entity:
-        most += first_step[here + 1] - first_step[here]
+        most += first_step[here + 1] - first_step[here] if here < stored else 0
     walker, entry = np.empty(most, np.int32), np.empty(most, np.int32)
     start, count = np.empty(most, np.int64), np.empty(most, np.int32)
     wanted_by = np.full(steps, -1, np.int32)
@@ -71,9 +73,11 @@ def move(
         if not takes_any and (w == 0 or kind != types[w - 1]):
             for f in range(first_follower[kind], first_follower[kind + 1]):
                 wanted_by[follower[f]] = kind
+        if entity[w] >= stored:
+            continue
         tickets = math.ceil(np.float64(probability[w]) * walks)
         for e in range(first_step[entity[w]], first_step[entity[w] + 1]):
-            if (takes_any or wanted_by[step_of[e]] == kind) and degree_of[e] <= fan_out:
+            if (takes_any or wanted_by[step_of[e]] == kind) and 0 < degree_of[e] <= fan_out:
                 walker[moves], entry[moves], start[moves] = w, e, taken
                 count[moves] = min(degree_of[e], tickets)
                 taken += count[moves]
@@ -86,11 +90,36 @@ def move(
         step[m] = step_of[e]
         degree[m] = d = degree_of[e]
         offset = 0 if n == d else random[walker[m]] % d
+        first = passed = (
+            len(gone)
+            if d == first_exit[e + 1] - first_exit[e]
+            else np.searchsorted(gone, first_exit[e])
+        )
         for i in range(n):
-            place = first_exit[e] + (i if n == d else (i * d + offset) // n)
+            place = first_exit[e] + (i if n == d else (i * d + offset) // n) + passed - first
+            while passed < len(gone) and gone[passed] <= place:
+                place, passed = place + 1, passed + 1
             targets[start[m] + i] = neighbour[place]
-            ways_back[start[m] + i] = neighbours_degree[place]
+            ways_back[start[m] + i] = degree_of[back[place]]
     return walker[:moves], step, degree, start[:moves], count[:moves], targets, ways_back
+
+
+@compiled
+def _table(least: int) -> Array:
+    """A hash table from entities to 1 + their row. Its size follows the batch, not the graph."""
+    size = 1
+    while size < least:
+        size *= 2
+    return np.zeros(size, np.int32)
+
+
+@compiled
+def _cell(table: Array, entity: int, entity_of: Array, first_row: int) -> int:
+    """The entity's cell, or a free one. Those that hold a row before the first are free."""
+    cell = np.int64(entity) * 0x9E3779B1 & (len(table) - 1)
+    while table[cell] > first_row and entity_of[table[cell] - 1] != entity:
+        cell = (cell + 1) & (len(table) - 1)
+    return cell  # type: ignore[return-value]
 
 
 @compiled
@@ -116,7 +145,7 @@ def merge(
     target, via = np.empty(total, np.int32), np.empty(total, np.int32)
     forward, backward = np.empty(total, np.float32), np.empty(total, np.float32)
     largest = np.empty(total, np.float32)
-    row_after = np.zeros(entities, np.int32)  # 1 + an entity's latest row
+    row_after = _table(min(entities, 2 * total))
     # The moves of one group, as a linked list for each step.
     latest, following = np.full(steps, -1, np.int32), np.empty(len(walker), np.int32)
     runs = rows = begin = 0
@@ -137,12 +166,13 @@ def merge(
                 # A sampled exit stands for those that were passed over.
                 back = backward_in[w] * np.float32(degree[m]) / np.float32(count[m])
                 for t in range(start[m], start[m] + count[m]):
-                    row = row_after[targets[t]] - 1
+                    cell = _cell(row_after, targets[t], target, first_row)
+                    row = row_after[cell] - 1
                     if row < first_row:
                         target[rows], via[rows], largest[rows] = targets[t], w, share
                         forward[rows], backward[rows] = share, back / np.float32(ways_back[t])
                         rows += 1
-                        row_after[targets[t]] = rows
+                        row_after[cell] = rows
                     else:
                         forward[row] += share
                         backward[row] += back / np.float32(ways_back[t])
@@ -174,14 +204,15 @@ def number_pairs(query: Array, target: Array, order: Array, entities: int) -> tu
     """
     pair = np.empty(len(query), np.int32)
     query_of, target_of = np.empty(len(query), np.int32), np.empty(len(query), np.int32)
-    pair_after = np.zeros(entities, np.int32)  # 1 + an entity's latest pair
+    pair_after = _table(min(entities, 2 * len(query)))
     pairs = first = 0
     for row in order:
         if pairs and query[row] != query_of[pairs - 1]:
             first = pairs
-        if pair_after[target[row]] <= first:
+        cell = _cell(pair_after, target[row], target_of, first)
+        if pair_after[cell] <= first:
             query_of[pairs], target_of[pairs] = query[row], target[row]
             pairs += 1
-            pair_after[target[row]] = pairs
-        pair[row] = pair_after[target[row]] - 1
+            pair_after[cell] = pairs
+        pair[row] = pair_after[cell] - 1
     return pair, query_of[:pairs], target_of[:pairs]

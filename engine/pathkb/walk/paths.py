@@ -5,12 +5,10 @@ from dataclasses import astuple, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy import sparse
 
-from pathkb.arrays import text_hash
-from pathkb.typing import Array, Floats, Ids, Ints, Sparse
+from pathkb.typing import Floats, Ints
 from pathkb.walk import kernels
+from pathkb.walk.entities import Entities
 from pathkb.walk.trie import ANY, Trie
 
 UNBOUNDED = 2**40
@@ -31,32 +29,6 @@ class Bounds:
     @property
     def settings(self) -> dict[str, int]:
         return dict(zip(SETTINGS, astuple(self), strict=True))
-
-
-class Entities:
-    """A vocabulary of entities. A *code* is a position in it, and means nothing outside it."""
-
-    def __init__(self, ids: Ids, degrees: Sparse, hashes: Array | None = None) -> None:
-        self.ids = ids
-        self.degrees = degrees  # entities x steps: the number of exits
-        self.hashes = text_hash(ids) if hashes is None else hashes
-        self._index = pd.Index(ids, dtype=object)
-        self.codes(ids[:1])  # pandas builds its hash table at first use, unsafely among threads
-
-    def __len__(self) -> int:
-        return len(self.ids)
-
-    def codes(self, ids: Ids) -> Ints:
-        """-1 for an id that is not here."""
-        return self._index.get_indexer(pd.Index(ids, dtype=object)).astype(np.int32)
-
-    def extended(self, ids: Ids, degrees: Sparse) -> "Entities":
-        """Codes stay as they are."""
-        return Entities(
-            np.concatenate([self.ids, ids]),
-            sparse.vstack([self.degrees, degrees], format="csr"),
-            np.concatenate([self.hashes, text_hash(ids)]),
-        )
 
 
 class Pairs(NamedTuple):

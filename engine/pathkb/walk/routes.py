@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from pathkb.arrays import mix, offsets
 from pathkb.typing import Array, Ids, Ints
@@ -44,16 +43,12 @@ class Routes:
     def concat(cls, parts: Sequence["Routes"]) -> "Routes":
         """The pairs of each part follow those of the part before."""
         first = offsets(np.array([len(part.keys) for part in parts]))
-        via, ids, known = [], [], 0
-        for part in parts:  # a part's `ids` may be the whole graph's
-            codes, used = pd.factorize(part.via.clip(0).ravel())
-            via.append(np.where(part.via < 0, -1, known + codes.reshape(part.via.shape)))
-            ids.append(part.ids[used])
-            known += len(used)
+        known = offsets(np.array([len(part.ids) for part in parts]))
+        via = [np.where(x.via < 0, -1, x.via + n) for x, n in zip(parts, known, strict=False)]
         return cls(
             np.concatenate([part.keys for part in parts]),
             np.concatenate([part.pair + start for part, start in zip(parts, first, strict=False)]),
             np.concatenate([part.steps for part in parts]),
             np.concatenate(via, dtype=np.int32),
-            np.concatenate(ids),
+            np.concatenate([part.ids for part in parts]),
         )

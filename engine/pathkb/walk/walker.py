@@ -8,14 +8,15 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from pathkb.arrays import chunks, mix, pair_key
+from pathkb.arrays import mix, pair_key
+from pathkb.graph.catalogue import Catalogue
 from pathkb.graph.view import View
+from pathkb.parallel import Shared
 from pathkb.typing import Facts, Floats, Ids, Ints, Sparse
 from pathkb.walk import kernels
-from pathkb.walk.paths import UNBOUNDED, Bounds, Entities, Paths
+from pathkb.walk.entities import Entities
+from pathkb.walk.paths import UNBOUNDED, Bounds, Paths
 from pathkb.walk.trie import ANY, Trie
-
-ENTITIES_AT_ONCE = 20_000  # in a pass over all of them
 
 
 class Frontier(NamedTuple):
@@ -52,10 +53,22 @@ class _Level(NamedTuple):
     previous: Ints
 
 
-class Walker(ABC):
+class Walker(ABC, Shared):
     name: str
     view: View
-    entities: Entities  # those that every walk's vocabulary begins with
+
+    @property
+    @abstractmethod
+    def entities(self) -> Entities:
+        """Those that every walk's vocabulary begins with."""
+
+    @abstractmethod
+    def all_degrees(self, entities: Catalogue) -> Iterator[tuple[Ints, Sparse]]:
+        """The codes and degrees of the entities of the graph that it walks, in chunks."""
+
+    @abstractmethod
+    def degree(self, codes: Ints, steps: Ints, entities: Entities) -> Ints:
+        """Each entity's exits by its own step."""
 
     @abstractmethod
     def _show(self, view: View) -> None:
@@ -67,7 +80,12 @@ class Walker(ABC):
 
     @abstractmethod
     def _move(
-        self, frontier: Frontier, entities: Entities, follows: tuple[Ints, Ints], bounds: Bounds
+        self,
+        frontier: Frontier,
+        entities: Entities,
+        follows: tuple[Ints, Ints],
+        bounds: Bounds,
+        counted: bool = True,
     ) -> tuple[Moves, Entities]:
         """Take every step that follows a walker's type and is within the fan-out bound.
 
@@ -91,11 +109,6 @@ class Walker(ABC):
             entities = entities.extended(new, self._degrees(new))
         return codes, entities
 
-    def all_degrees(self, ids: Ids) -> Iterator[tuple[Ids, Sparse]]:
-        for chunk in chunks(ids, ENTITIES_AT_ONCE):
-            codes, entities = self.locate(chunk)
-            yield chunk, entities.degrees[codes]
-
     def walk(
         self,
         sources: Ids,
@@ -112,14 +125,14 @@ class Walker(ABC):
         codes, entities = self.locate(sources, entities)
         trie, predicted = guide or (Trie.of({0: []}), np.zeros(len(sources), np.int32))
         levels = [_start(codes, trie.roots[trie.tree(predicted)])]
-        chance = mix(seed, entities.hashes[codes])
+        chance = mix(seed, entities.hashes(codes))
         for length in range(bounds.length):
             last = levels[-1]
             follows = trie.follows if guide else _any_step(trie)
             rows: Ints = np.flatnonzero((np.diff(follows[0]) > 0)[last.type])
             if not len(rows):
                 break
-            luck = mix(chance[last.query[rows]], entities.hashes[last.target[rows]], length)
+            luck = mix(chance[last.query[rows]], entities.hashes(last.target[rows]), length)
             rows, frontier = _frontier(last, rows, luck, bounds.frontier, by_type=bool(guide))
             moves, entities = self._move(frontier, entities, follows, bounds)
             walker, step, size, *reached, via = kernels.merge(
@@ -136,6 +149,13 @@ class Walker(ABC):
             levels.append(_Level._make([query, types, *reached, step, previous[via]]))
         return Paths(entities, trie, *map(np.concatenate, zip(*levels, strict=True)))
 
+    def candidates(
+        self, sources: Ids, steps: Ints, bounds: Bounds, seed: int, trie: Trie
+    ) -> tuple[Paths, Ints, Entities]:
+        """The paths along each step's tree, and the `answers` that are known already."""
+        paths = self.walk(sources, bounds, seed, (trie, steps))
+        return paths, *self.answers(sources, steps, paths.entities)
+
     def answers(self, sources: Ids, steps: Ints, entities: Entities) -> tuple[Ints, Entities]:
         """The `pair_key` of each query with each answer that the view has for it."""
         trie = Trie.of({step: [(step,)] for step in np.unique(steps).tolist()})
@@ -144,13 +164,17 @@ class Walker(ABC):
         return pair_key(paths.query, paths.target)[len(sources) :], paths.entities
 
     def exits(
-        self, codes: Ints, step: int, bounds: Bounds, seed: int, entities: Entities
+        self, codes: Ints, steps: Ints, bounds: Bounds, seed: int, entities: Entities
     ) -> tuple[Moves, Entities]:
-        """Where these entities lead by the step, which may be ANY, as far as the bounds allow."""
-        random = (mix(seed, entities.hashes[codes]) >> np.uint64(33)).astype(np.int64)
+        """Where these entities lead by the steps, or by ANY, as far as the bounds allow.
+
+        What they reach may go uncounted, with no `ways_back` and no degrees. `degree` has those.
+        """
+        random = (mix(seed, entities.hashes(codes)) >> np.uint64(33)).astype(np.int64)
         certain, root = np.ones(len(codes), np.float32), np.zeros(len(codes), np.int32)
         frontier = Frontier(codes.astype(np.int32), root, certain, certain, random)
-        return self._move(frontier, entities, (np.arange(2), np.array([step], np.int32)), bounds)
+        follows = (np.array([0, len(steps)]), steps.astype(np.int32))
+        return self._move(frontier, entities, follows, bounds, counted=False)
 
 
 def _start(sources: Ints, roots: Ints) -> _Level:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pathkb.arrays import column
 from pathkb.models.default.neighbours import Rules, neighbour_rules
 from pathkb.models.default.pool import Pool, Pooler
 from pathkb.typing import Array, Floats, Ints
@@ -37,7 +38,7 @@ def _named(pooler: Pooler, walker: Walker, step: int, pool: Pool) -> dict[str, A
         "paths types": np.log1p(tally.types[top]),
         "joined": tally.joined[top],
         "itself": source == target,
-        "vectors source": pooler.vectors.rows(pool.entities.hashes[source[:, 0]])[:, None] >= 0,
+        "vectors source": pooler.vectors.rows(pool.entities.hashes(source[:, 0]))[:, None] >= 0,
         "vectors target": pool.vector[top] >= 0,
         **_degrees("source", pool, source, step),
         **_degrees("target", pool, target, step),
@@ -57,8 +58,8 @@ def _scores(name: str, pool: Pool, score: Floats) -> dict[str, Array]:
 
 def _degrees(name: str, pool: Pool, codes: Array, step: int) -> dict[str, Array]:
     distinct, place = np.unique(codes, return_inverse=True)
-    degrees = pool.entities.degrees[distinct]
-    counts = np.log1p([degrees.sum(axis=1), *degrees[:, [step, step ^ 1]].toarray().T])
+    degrees = pool.entities.degrees(distinct)
+    counts = np.log1p([degrees.sum(axis=1), column(degrees, step), column(degrees, step ^ 1)])
     return {f"degree {name} {number}": count[place] for number, count in enumerate(counts)}
 
 

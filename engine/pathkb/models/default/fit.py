@@ -20,7 +20,7 @@ from pathkb.models.default.scorer import DefaultScorer
 from pathkb.models.default.training import fit_paths
 from pathkb.models.default.vectors import EntityVectors, fit_vectors
 from pathkb.models.device import quick_products
-from pathkb.parallel import map_shards
+from pathkb.parallel import map_here, map_shards
 from pathkb.walk.walker import Walker
 from pathkb_cypher.progress import track
 
@@ -34,7 +34,7 @@ def fit_default(plan: Plan, dataset: Dataset, device: torch.device) -> DefaultSc
         partial(fit_vectors, plan, device),
     ]
     with quick_products():
-        network, vectors = map_shards(lambda fit: fit(), parts)
+        network, vectors = map_here(lambda fit: fit(), parts)
     assert isinstance(network, PathRNN) and isinstance(vectors, EntityVectors)
     pooler = Pooler.on(plan.blind, plan.graph.entities, plan.manifest, network, vectors)
     return DefaultScorer(pooler, fit_ranker(held_out_lists(plan, pooler), plan.manifest.seed))

@@ -1,5 +1,6 @@
 """The first stage: a query's candidates, scored by their paths and by their vectors."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -8,18 +9,22 @@ import numpy as np
 import pandas as pd
 import torch
 
-from pathkb.arrays import best_within, offsets, pair_key
+from pathkb.arrays import best_within, member, offsets, pair_key
 from pathkb.compiled import compiled
 from pathkb.dataset.manifest import Manifest
+from pathkb.graph.catalogue import Catalogue
 from pathkb.models.default.path_rnn import PRESENCE, PathRNN, degree_features, distinct_types
 from pathkb.models.default.vectors import EntityVectors
-from pathkb.typing import Array, Floats, Ids, Ints
-from pathkb.walk.paths import Entities, Pairs, Paths
+from pathkb.parallel import Shared
+from pathkb.typing import Array, Floats, Ids, Ints, Sparse
+from pathkb.walk.entities import Entities
+from pathkb.walk.paths import Pairs, Paths
 from pathkb.walk.trie import ANY
 from pathkb.walk.walker import Walker
 
 TOP = 100  # go on to the ranker
 NEAREST = POPULAR = 50  # the best by vector and by prior are candidates even with no path
+WELL_CONNECTED = 50_000  # entities that may be popular for a relation that they never answer
 _NOTHING = (np.empty(0, int), np.empty(0, object))
 
 
@@ -66,7 +71,7 @@ class Pool:
 
 
 @dataclass(frozen=True, eq=False)
-class Pooler:
+class Pooler(Shared):
     manifest: Manifest
     network: PathRNN
     vectors: EntityVectors
@@ -75,21 +80,31 @@ class Pooler:
 
     @classmethod
     def on(
-        cls, walker: Walker, ids: Ids, manifest: Manifest, network: PathRNN, vectors: EntityVectors
+        cls,
+        walker: Walker,
+        entities: Catalogue,
+        manifest: Manifest,
+        network: PathRNN,
+        vectors: EntityVectors,
     ) -> Self:
         """With what it needs to know of this graph as a whole."""
-        steps, trees = network.trie.predicted, len(network.trie.roots)
-        best, popular = np.empty((0, trees)), np.empty((0, trees), object)
-        facts, holders = np.zeros((2, manifest.vocabulary.size))
-        for chunk, degrees in walker.all_degrees(ids):
-            best = np.vstack([best, degree_features(degrees) @ network.prior.numpy().T])
-            popular = np.vstack([popular, np.broadcast_to(chunk[:, None], (len(chunk), trees))])
-            order = np.argsort(-best, axis=0, kind="stable")[:POPULAR]
-            best, popular = (np.take_along_axis(x, order, axis=0) for x in (best, popular))
-            facts, holders = facts + degrees.sum(axis=0), holders + (degrees > 0).sum(axis=0)
+        steps, size = network.trie.predicted, manifest.vocabulary.size
+        best: list[tuple[Ints, Floats]] = [(np.empty(0, np.int32), np.empty(0))] * len(steps)
+        facts, holders = np.zeros((2, size))
+        for codes, degrees in walker.all_degrees(entities):
+            for tree, (rows, prior) in enumerate(_priors(network, degrees, len(entities))):
+                rivals, prior = (
+                    np.append(best[tree][0], codes[rows]),
+                    np.append(best[tree][1], prior),
+                )
+                order = np.lexsort((rivals, -prior))[:POPULAR]
+                best[tree] = rivals[order], prior[order]
+            facts += np.bincount(degrees.indices, degrees.data, size)
+            holders += np.bincount(degrees.indices, minlength=size)
         sizes = np.log1p([facts[steps], holders[steps], holders[steps ^ 1]])
+        popular = entities.ids(np.array([codes for codes, _ in best]))
         return cls(
-            manifest, network, vectors, popular.T, np.vstack([sizes[0], sizes[0] - sizes[1:]]).T
+            manifest, network, vectors, popular, np.vstack([sizes[0], sizes[0] - sizes[1:]]).T
         )
 
     def pool(
@@ -98,38 +113,40 @@ class Pooler:
         """`asked` has queries, and a target for each."""
         trie, steps = self.network.trie, np.full(len(sources), step)
         tree = int(trie.tree(step))
-        paths = walker.walk(sources, self.manifest.bounds, self.manifest.seed, (trie, steps))
-        known, entities = walker.answers(sources, steps, paths.entities)
-        source_vector = self.vectors.rows(entities.hashes[paths.target[: len(sources)]])
-        affinity = self.vectors.scores(step, source_vector)
-        query, ids = self._unwalked(tree, source_vector, affinity, known, entities)
+        bounds, seed = self.manifest.bounds, self.manifest.seed
+        paths, known, entities = walker.candidates(sources, steps, bounds, seed, trie)
+        source_vector = self.vectors.rows(entities.hashes(paths.target[: len(sources)]))
+        # In a large graph most sources have no vector, and share a last row of zeros.
+        row = np.where(source_vector >= 0, np.cumsum(source_vector >= 0) - 1, -1)
+        affinity = self.vectors.scores(step, source_vector[row >= 0])
+        query, ids = self._unwalked(tree, row, affinity, known, entities)
         codes, entities = walker.locate(np.concatenate([ids, asked[1]]), entities)
         keys = pair_key(np.concatenate([query, asked[0]]), codes)
         pairs = paths.pairs(keys[: len(ids)], known, keys[len(ids) :])
 
         place, targets = pd.factorize(pairs.target)
-        degrees = entities.degrees[targets]
+        degrees = entities.degrees(targets)
         prior = (degree_features(degrees) @ self.network.prior[tree].numpy())[place]
-        vector = self.vectors.rows(entities.hashes[targets])[place]
+        vector = self.vectors.rows(entities.hashes(targets))[place]
         rival = np.zeros(len(place), bool)
         rival[pairs.owner] = rival[pairs.others[0]] = True
         rival[pairs.others[1]] = False
         exists = np.diff(degrees.indptr) > 0  # the model may know entities that this graph lacks
         rival &= (exists & walker.view.admits(step, entities.ids, targets))[place]
         share, tally = self._tally(paths, pairs)
-        scores = (prior, tally.total + prior, affinity[pairs.query, vector])
+        scores = (prior, tally.total + prior, affinity[row[pairs.query], vector])
         return Pool(paths, share, entities, pairs, rival, tally, *scores, vector, pairs.others[2])
 
     def _unwalked(
-        self, tree: int, source_vector: Ints, affinity: Floats, known: Ints, entities: Entities
+        self, tree: int, row: Ints, affinity: Floats, known: Ints, entities: Entities
     ) -> tuple[Ints, Ids]:
         """Queries, and for each a candidate that needs no path."""
-        having, popular = np.flatnonzero(source_vector >= 0), self.popular[tree]
+        having, popular = np.flatnonzero(row >= 0), self.popular[tree]
         unknown = affinity.copy()
-        unknown[known >> 32, self.vectors.rows(entities.hashes[known & 0xFFFFFFFF])] = -np.inf
+        unknown[row[known >> 32], self.vectors.rows(entities.hashes(known & 0xFFFFFFFF))] = -np.inf
         count = min(NEAREST, len(self.vectors.ids))
-        nearest = torch.from_numpy(unknown)[:, :-1].topk(count).indices.numpy()[having]
-        queries = np.arange(len(affinity))
+        nearest = torch.from_numpy(unknown)[:-1, :-1].topk(count).indices.numpy()
+        queries = np.arange(len(row))
         return (
             np.concatenate([having.repeat(count), queries.repeat(len(popular))]),
             np.concatenate([self.vectors.ids[nearest.ravel()], np.tile(popular, len(queries))]),
@@ -142,6 +159,18 @@ class Pooler:
         mass = (paths.probability, paths.backward)
         share, sums = _sum_shares(number, types, mass, pairs.owner, len(pairs.query))
         return share, Tally(*sums.T)
+
+
+def _priors(network: PathRNN, degrees: Sparse, entities: int) -> Iterator[tuple[Ints, Floats]]:
+    """For each tree, the rows that may be popular, and their priors: the best connected, and those
+    that answer it already."""
+    most = -(-WELL_CONNECTED * degrees.shape[0] // entities)
+    hubs = np.argsort(-degrees.sum(axis=1), kind="stable")[:most]
+    prior, x = network.prior.numpy(), degree_features(degrees)
+    of_hubs, answering = x[hubs], degrees[:, network.trie.predicted ^ 1].tocsc()
+    for tree, rows in enumerate(np.split(answering.indices, answering.indptr[1:-1])):
+        rows = rows[~member(rows, hubs)]
+        yield np.append(hubs, rows), np.append(of_hubs @ prior[tree], x[rows] @ prior[tree])
 
 
 @compiled

@@ -18,7 +18,7 @@ from pathkb.models.adagrad import Table
 from pathkb.models.default.path_rnn import PRESENCE, UNITS, PathRNN, degree_features, distinct_types
 from pathkb.models.default.schedule import pace, seeded
 from pathkb.models.default.words import Words
-from pathkb.parallel import map_shards
+from pathkb.parallel import map_here
 from pathkb.typing import Array, Floats, Ints, Sparse
 from pathkb.walk.trie import ANY
 from pathkb_cypher.progress import track
@@ -101,7 +101,7 @@ def _batches(dataset: Dataset, size: int, epochs: int, seed: int) -> Iterator[Ba
 
     random = np.random.default_rng(seed)
     order = np.concatenate([random.permutation(len(dataset.queries)) for _ in range(epochs)])
-    for batches in map_shards(read, order):
+    for batches in map_here(read, order):
         yield from batches
 
 

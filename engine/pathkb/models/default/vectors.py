@@ -39,9 +39,11 @@ class EntityVectors:
         return order[places(known, hashes)]
 
     def scores(self, step: int, sources: Ints) -> Floats:
-        """[sources, all rows]"""
+        """[sources and a last row of zeros, all rows]"""
         moved = self.entity[sources].view(np.complex64) * self.relation[step].view(np.complex64)
-        return np.asarray(moved.view(np.float32) @ self.entity.T)
+        scores = np.zeros((len(sources) + 1, len(self.entity)), np.float32)
+        np.matmul(moved.view(np.float32), self.entity.T, out=scores[:-1])
+        return scores
 
     @cached_property
     def _sorted(self) -> tuple[Array, Ints]:
@@ -113,12 +115,16 @@ def _cubes(rows: Tensor, used: Tensor) -> Tensor:
 
 def _edges(plan: Plan) -> tuple[Ids, Ints]:
     """The entities that get a vector, and rows of head, step and tail for the edges among them."""
-    ids = plan.graph.entities
-    rows = plan.manifest.vocabulary.coded(plan.training_edges(), ids).T
-    degree = np.bincount(rows[:, ::2].ravel(), minlength=len(ids))
-    kept = np.sort(np.argsort(-degree, kind="stable")[: min(MOST_ENTITIES, (degree > 0).sum())])
-    place = np.full(len(ids), -1, np.int32)
+    graph, count = plan.graph, len(plan.graph.entities)
+    step = graph.steps(plan.manifest.vocabulary)
+    step[graph.find(plan.held_out)] = -1
+    degree = sum(np.bincount(end[step >= 0], minlength=count) for end in (graph.head, graph.tail))
+    kept = np.sort(
+        np.argsort(-degree, kind="stable")[: min(MOST_ENTITIES, np.count_nonzero(degree))]
+    )
+    place = np.full(count, -1, np.int32)
     place[kept] = np.arange(len(kept))
-    rows[:, ::2] = place[rows[:, ::2]]
-    rows = rows[(rows >= 0).all(axis=1)]
-    return ids[kept], rows[np.lexsort(rows.T)]  # whatever order Neo4j gave
+    columns = (place[graph.head], step, place[graph.tail])
+    among = (columns[0] >= 0) & (step >= 0) & (columns[2] >= 0)
+    rows = np.stack([column[among] for column in columns], axis=1)
+    return graph.entities.ids(kept), rows[np.lexsort(rows.T)]  # whatever order Neo4j gave

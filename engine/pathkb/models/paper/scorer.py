@@ -39,7 +39,7 @@ class PaperScorer:
             found = reach(walker, self.manifest, self.trie, self.demand, step, sources)
             query, target, pull, entities = found
             best = best_within(query, pull, CANDIDATES)
-            query, targets = query[best[best >= 0]], entities.ids[target[best[best >= 0]]]
+            query, targets = query[best[best >= 0]], entities.ids(target[best[best >= 0]])
         heads, tails = (targets, sources[query]) if step & 1 else (sources[query], targets)
         routes = pair_routes(walker, heads, tails, self.manifest.bounds, self.manifest.seed)
         total, share = self._system(step).score(routes)
