@@ -8,6 +8,7 @@ from pathkb_cypher.database import Database
 from pathkb_cypher.errors import PathkbError, check_format
 from pathkb_cypher.progress import log
 
+NAME_INDEX = ("Entity", "name")  # a graph works without it, so it is no part of the format
 INDEXES = (  # None stands for the proposals
     *((None, (key,)) for key in ("confidence", "run")),
     ("PathkbRetired", ("by",)),
@@ -63,8 +64,8 @@ def set_up(db: Database, agreed: bool) -> None:
         log.info("Indexing %s.%s.", label.label, label.key)
         db.only(label).write("index_key")
         db.write("await_indexes")
-    if not db.schema.mapped and ("Entity", "name") not in key_indexes(db):
-        db.write("index_records", None, ("Entity", ("name",)))
+    if not db.schema.mapped and NAME_INDEX not in key_indexes(db):
+        db.write("index_records", None, (NAME_INDEX[0], NAME_INDEX[1:]))
         db.write("await_indexes")
 
 

@@ -348,9 +348,9 @@ class KnowledgeBase:
         from pathkb.flow.rules import rules
 
         _check_numbers(top=top)
+        db = self._session.graph()
         with self._asking([relation], method, model, walker, device, seed) as folder:
-            job = Job(self._workspace, self._session.db, [relation], walker)
-            return rules(job, folder, relation, top)
+            return rules(Job(self._workspace, db, [relation], walker), folder, relation, top)
 
     def inferred(
         self,
@@ -517,7 +517,7 @@ class KnowledgeBase:
     ) -> Iterator[Path]:
         """`model`, else the newest one for the relations, else a new one."""
         with self._trainer(_methods(method or (), model, {})[0], device, seed, {}) as trainer:
-            db = self._session.graph()
+            db = self._session.db  # the caller has checked its graph
             yield Path(model) if model else trainer.covering(db, relations, method, walker)
 
     @cached_property

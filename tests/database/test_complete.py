@@ -3,6 +3,7 @@ import re
 import pytest
 
 from pathkb import PathkbError
+from pathkb.graph import stored
 from samples import World, random_facts
 
 CITIZEN = "citizen of"
@@ -140,6 +141,19 @@ def test_an_unclear_entity_or_relation_gets_help(loaded, write):
         loaded.predict(head="Sprangfeld", relation="in")
     with pytest.raises(PathkbError, match="Nearest: citizen of"):
         loaded.complete("citizen")
+
+
+def test_a_large_graph_finds_names_by_their_index(kb, db, write, monkeypatch):
+    names = [("a", "Éire McCoy"), ("b", "éire mccoy"), ("c", "Éire McCoy Jr"), ("d", "USA")]
+    kb.load(write([("a", "r", "b"), ("c", "r", "d")]), names=write(names))
+    monkeypatch.setattr(stored, "SCANNED", 0)
+    lookup = stored.Lookup(db, ["Éire McCoy", "usa", "ÉIRE MCCOY", "Éire McCoj", "Éire"])
+    assert [lookup.id(text, ()) for text in ("Éire McCoy", "usa")] == ["a", "d"]
+    assert not lookup.has("Éire")
+    with pytest.raises(PathkbError, match=r"2 entities go by .*: a, b"):
+        lookup.id("ÉIRE MCCOY", ())
+    with pytest.raises(PathkbError, match=r"Nearest: .ire .c.oy"):
+        lookup.id("Éire McCoj", ())
 
 
 def test_a_model_fits_another_graph(loaded, write):

@@ -170,7 +170,7 @@ def test_a_full_disk_leaves_the_old_files_and_no_half_of_a_new_one(
     before, stats = files(), loaded.stats()
     for size, command in (
         (1_000, lambda: loaded.load(more)),
-        (1_000, lambda: complete("citizen of")),  # in reading the graph
+        (1_000, lambda: complete("citizen of")),  # in inferring
         (20_000, lambda: loaded.train("citizen of", walker="snapshot")),  # in walking
         (20_000, lambda: loaded.paths(tmp_path / "paths", "citizen of", walker="snapshot")),
         (1_000, lambda: stored.save(tmp_path / "model")),

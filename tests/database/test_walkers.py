@@ -9,7 +9,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from pathkb.graph.copy import copy_graph
+from pathkb.graph.hubs import Hubs, save_hubs, tabulate_hubs
 from pathkb.graph.view import View
+from pathkb.models.default.neighbours import neighbour_rules
 from pathkb.walk.cypher import CypherWalker
 from pathkb.walk.paths import UNBOUNDED, Bounds
 from pathkb.walk.snapshot import SnapshotWalker
@@ -171,6 +173,29 @@ def test_a_hub_yields_a_bounded_number_of_paths(walkers):
         sampled = rows(walker, ["x0"], Bounds(2, walks=50, fan_out=12_000))
         beyond = [p for (_, type, _), (p, _) in sampled.items() if type[1:] == (("r", True),)]
         assert (len(beyond), sum(beyond)) == (50, pytest.approx(1))
+
+
+def test_noted_hubs_give_the_same_walks_also_after_they_change(walkers, kb, db, write, tmp_path):
+    facts = [(f"x{i}", f"r{i % 3}", "hub") for i in range(1_100)] + [("hub", "r0", "hub")]
+    view = walkers(facts, [("y", "near", "hub"), ("hub", "near", "z")])[0].view
+    save_hubs(table := tabulate_hubs(db, copy_graph(db)), file := tmp_path / "hubs")
+    assert set(table["id"]) == {"hub"}
+    for more, noted in (([], {"hub"}), ([("new", "r1", "hub")], set())):
+        kb.load(write(facts[:1] + more))
+        assert Hubs(file, view).degrees(db, ["hub", "y"]).keys() == noted
+        both = CypherWalker(db, view, file), SnapshotWalker(copy_graph(db), view)
+        assert_same(*(rows(walker, ["x1", "y"], Bounds(2)) for walker in both))
+
+
+def test_both_count_the_same_neighbour_rules_also_at_hubs(walkers, monkeypatch):
+    monkeypatch.setattr("pathkb.walk.cypher.HUB", 12)
+    facts, found = random_facts(30, 3, 200), []
+    for walker in walkers(facts, hidden=facts[::9]):
+        codes, entities = walker.locate(np.array([f"e{i}" for i in range(30)], object))
+        rules = neighbour_rules(walker, entities, 0, (codes[:3].repeat(10), codes), 4, 0)
+        found.append(([rules.strongest(pair) for pair in range(30)], rules.squares.tolist()))
+    assert found[0] == found[1]
+    assert sum(map(bool, found[0][0])) > 10
 
 
 def test_a_grounded_path_is_in_the_graph(walkers):

@@ -1,6 +1,5 @@
 """The graph as one bulk command sees it: read once, with held-out facts hidden, and a walker."""
 
-import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,10 +12,8 @@ from pathkb.dataset.manifest import Manifest
 from pathkb.dataset.plan import Plan, cut_folds
 from pathkb.dataset.store import Dataset, check_replaceable, write_edges
 from pathkb.files import atomic_folder
-from pathkb.graph.coded import Graph
-from pathkb.graph.copy import copy_graph
+from pathkb.flow.read import read_graph
 from pathkb.graph.edges import NO_FACTS, NO_PAIRS, among, concat, fingerprint
-from pathkb.graph.hubs import save_hubs, tabulate_hubs
 from pathkb.graph.split import find_with_twins
 from pathkb.graph.stored import check_relations
 from pathkb.graph.view import View, Vocabulary
@@ -39,22 +36,6 @@ BYTES_AN_EDGE = 100  # at the peak of building a snapshot
 
 def fits_in_memory(edges: int) -> bool:
     return bool(edges * BYTES_AN_EDGE <= psutil.virtual_memory().total)
-
-
-def read_graph(workspace: Workspace, db: Database) -> Graph:
-    """The local server's is kept until its next transaction. Another server may be restored from
-    a backup, and then count the same transactions again."""
-
-    def read(folder: Path) -> None:
-        (graph := copy_graph(db, workspace.root)).save(folder)
-        hubs = tabulate_hubs(db, graph)
-        if db.last_transaction() == before:  # else its counts may be of another graph
-            save_hubs(hubs, workspace.hubs_file(db.schema))
-
-    before = db.last_transaction()
-    state = (sorted(before) if db.is_local else uuid.uuid4(), db.schema)
-    with workspace.stage("graph", state, read, keep=db.is_local) as folder:
-        return Graph.open(folder, workspace.root)
 
 
 class Job:

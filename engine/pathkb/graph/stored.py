@@ -3,15 +3,19 @@
 import difflib
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from pathkb.arrays import chunks
 from pathkb_cypher.database import Database
 from pathkb_cypher.errors import PathkbError
+from pathkb_cypher.ownership import NAME_INDEX, key_indexes
 from pathkb_cypher.schema import Label
 
 KEYS = 50_000
+SCANNED = 100_000  # entities; in a larger graph, names are looked up by their index
 
 
 def read_names(db: Database, ids: Iterable[str]) -> dict[str, str]:
@@ -46,15 +50,9 @@ class Lookup:
                 key: sorted(set(ids)) for key, ids in db.stream("resolve", keys=chunk.tolist())
             }
         unknown = [text for text, ids in self._ids.items() if not ids]
-        if unknown and not db.schema.mapped:  # our names have an index, for exact matches
-            for chunk in chunks(np.array(unknown, object), KEYS):
-                rows = db.stream("exactly_named", names=chunk.tolist())
-                self._ids |= {row["name"]: row["ids"] for row in rows}
-            unknown = [text for text in unknown if not self._ids[text]]
         named = defaultdict(list)
-        if unknown:
-            for id, name in db.stream("named", names={text.lower(): True for text in unknown}):
-                named[name.lower()].append((id, name))
+        for id, name in self._named({text.lower() for text in unknown}) if unknown else ():
+            named[name.lower()].append((id, name))
         for text in unknown:
             alike = named[text.lower()]
             self._ids[text] = [id for id, name in alike if name == text] or [id for id, _ in alike]
@@ -71,9 +69,27 @@ class Lookup:
         if ids:
             listed = ", ".join(ids[:10]) + (", …" if len(ids) > 10 else "")
             raise PathkbError(f"{len(ids)} entities go by '{text}'. Give one by its id: {listed}")
-        fragments = [text.lower()[start : start + 3] for start in range(min(len(text), 50))]
-        similar = self._db.read("similar_names", fragments=fragments)["names"]
-        raise PathkbError(f"No entity has the id or name '{text}'.{did_you_mean(text, similar)}")
+        near = did_you_mean(text, self._similar(text[:50]))
+        raise PathkbError(f"No entity has the id or name '{text}'.{near}")
+
+    @cached_property
+    def _by_index(self) -> bool:
+        """A scan suggests better, and needs no index, but only a small graph allows it."""
+        large = self._db.read("size")["entities"] > SCANNED
+        return large and not self._db.schema.mapped and NAME_INDEX in key_indexes(self._db)
+
+    def _named(self, lower: set[str]) -> Iterable[Any]:
+        if not self._by_index:
+            return self._db.stream("named", names=dict.fromkeys(lower, True))
+        cases = [[list({letter, letter.upper()}) for letter in text] for text in lower]
+        return self._db.stream("named_by_index", names=cases)
+
+    def _similar(self, text: str) -> Iterable[str]:
+        if self._by_index:
+            starts = [x[:end] for x in {text, text.title()} for end in range(1, len(text) + 1)]
+            return list(self._db.read("names_starting", starts=starts)["names"])
+        fragments = [text.lower()[start : start + 3] for start in range(len(text))]
+        return list(self._db.read("similar_names", fragments=fragments)["names"])
 
 
 def did_you_mean(text: str, options: Iterable[str]) -> str:
