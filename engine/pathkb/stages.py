@@ -11,12 +11,10 @@ from filelock import FileLock, Timeout
 from pathkb.files import atomic_folder, temporary_folder
 from pathkb_cypher.progress import log
 
-DIGITS = 16
-
 
 def digest(inputs: object) -> str:
     """It differs between releases, so what is named by it is no stored format."""
-    return hashlib.sha256(repr((version("pathkb"), inputs)).encode()).hexdigest()[:DIGITS]
+    return hashlib.sha256(repr((version("pathkb"), inputs)).encode()).hexdigest()[:16]
 
 
 @contextlib.contextmanager
@@ -31,9 +29,11 @@ def stage(
     folder = home / f"{kind}-{digest(inputs)}"
     home.mkdir(parents=True, exist_ok=True)
     with _claim(folder):
-        for other in set(home.glob(f"{kind}-{'?' * DIGITS}")) - {folder}:
-            with contextlib.suppress(Timeout), FileLock(f"{other}.lock", blocking=False):
-                _remove(other)
+        for lock in set(home.glob(f"{kind}-*.lock")) - {folder.with_suffix(".lock")}:
+            with contextlib.suppress(Timeout), FileLock(lock, blocking=False):
+                _remove(lock.with_suffix(""))
+                with contextlib.suppress(OSError):  # Windows deletes no open file
+                    lock.unlink()
         if folder.exists():
             log.info("Using the %s that an earlier command left.", kind)
         else:
@@ -46,7 +46,7 @@ def stage(
 
 @contextlib.contextmanager
 def _claim(folder: Path) -> Iterator[None]:
-    lock = FileLock(f"{folder}.lock")
+    lock = FileLock(folder.with_suffix(".lock"))
     try:
         lock.acquire(blocking=False)
     except Timeout:

@@ -69,5 +69,5 @@ def test_a_server_that_is_too_old_is_refused(failure, monkeypatch):
         connection.check_version(agent, "it")
     with pytest.raises(PathkbError, match=r"5\.26 or later"):
         connection.check_version("Neo4j/5.9.0", "it")
-    monkeypatch.setattr(connection, "OLDEST", (5, 27))
-    assert "is Neo4j/5.26" in failure()
+    monkeypatch.setattr(connection, "OLDEST", (9999, 0))
+    assert "is Neo4j/" in failure()

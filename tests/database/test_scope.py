@@ -52,7 +52,7 @@ def test_top_gives_each_entity_its_best_however_unlikely(loaded, complete, world
     assert triples(loaded.inferred()) == triples(found)
     assert all(found["evidence"].map(len))
 
-    monkeypatch.setattr(inference, "ENTITIES_AT_ONCE", 7)
+    monkeypatch.setattr(inference, "ASKED_AT_ONCE", 7)
     heads = [person for person, *_ in world.held_out]
     assert triples(complete(head=heads, top=1, dry_run=True).edges) == set(world.held_out)
 

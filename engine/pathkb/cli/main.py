@@ -1,5 +1,6 @@
 """The entry point: messages to stderr, errors in a line, and a clean end on any signal."""
 
+import errno
 import io
 import logging
 import os
@@ -53,7 +54,8 @@ def main() -> None:
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
-        log.error(
-            "Error: %s%s.", f"{error.filename}: " if error.filename else "", error.strerror or error
-        )
+        place = f"{error.filename}: " if error.filename else ""
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        remedy = " Make room on the disk, and repeat the command." if full else ""
+        log.error("Error: %s%s.%s", place, str(error.strerror or error).rstrip("."), remedy)
     sys.exit(1)

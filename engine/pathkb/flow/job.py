@@ -21,6 +21,7 @@ from pathkb.models.model import Model
 from pathkb.parallel import cluster
 from pathkb.settings import resolve
 from pathkb.typing import Facts, Labelled, WalkerName
+from pathkb.walk.adjacency import MOST_EDGES
 from pathkb.walk.cypher import CypherWalker
 from pathkb.walk.paths import Bounds
 from pathkb.walk.snapshot import SnapshotWalker
@@ -35,7 +36,7 @@ BYTES_AN_EDGE = 100  # at the peak of building a snapshot
 
 
 def fits_in_memory(edges: int) -> bool:
-    return bool(edges * BYTES_AN_EDGE <= psutil.virtual_memory().total)
+    return bool(edges <= min(MOST_EDGES, psutil.virtual_memory().total / BYTES_AN_EDGE))
 
 
 class Job:

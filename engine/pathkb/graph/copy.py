@@ -42,8 +42,9 @@ def _distinct(groups: list[Any], labels: dict[Label, int]) -> Ints:
 
 def _among_entities(edges: list[Ints], numbers: Ints) -> Iterator[Ints]:
     """With places for node numbers, and without the edges to other nodes. It empties the list."""
-    places = pd.Index(numbers)
+    after = np.zeros(numbers.max(initial=0) + 2, np.int32)  # 1 + a place; untouched pages are free
+    after[numbers] = 1 + np.arange(len(numbers))
     while edges:
         head, label, tail = edges.pop().T
-        head, tail = (places.get_indexer(pd.Index(end)) for end in (head, tail))
+        head, tail = (after.take(end, mode="clip") - 1 for end in (head, tail))
         yield np.array([head, label, tail], np.int32)[:, tail >= 0]

@@ -12,6 +12,9 @@ from pathkb.graph.coded import Graph
 from pathkb.graph.view import Vocabulary
 from pathkb.parallel import Shared
 from pathkb.typing import Array, Ints
+from pathkb_cypher.errors import PathkbError
+
+MOST_EDGES = 10**9  # their exits are numbered in 32 bits
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +30,8 @@ class Adjacency(Shared):
 
     @classmethod
     def of(cls, graph: Graph, vocabulary: Vocabulary) -> "Adjacency":
+        if len(graph) > MOST_EDGES:
+            raise PathkbError(f"A snapshot holds {MOST_EDGES:,} edges. Use --walker cypher.")
         step = graph.steps(vocabulary)
         head, tail, step = graph.head[step >= 0], graph.tail[step >= 0], step[step >= 0]
         source, target, step = (
