@@ -31,9 +31,11 @@ def map_shards(work: Callable[[Shard], Result], shards: Iterable[Shard]) -> Iter
     return workers.map(work, shards) if workers else map_here(work, shards)
 
 
-def map_here(work: Callable[[Shard], Result], shards: Iterable[Shard]) -> Iterator[Result]:
+def map_here(
+    work: Callable[[Shard], Result], shards: Iterable[Shard], threads: int = 0
+) -> Iterator[Result]:
     """In threads: the kernels, Torch and the driver's waits release the GIL."""
-    threads, abandoned = cpu_count(), threading.Event()
+    threads, abandoned = threads or cpu_count(), threading.Event()
     pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_thread, "stop", abandoned))
     try:
         yield from in_order((pool.submit(work, shard) for shard in shards), threads)

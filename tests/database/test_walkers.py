@@ -189,6 +189,7 @@ def test_noted_hubs_give_the_same_walks_also_after_they_change(walkers, kb, db, 
 
 def test_both_count_the_same_neighbour_rules_also_at_hubs(walkers, monkeypatch):
     monkeypatch.setattr("pathkb.walk.cypher.HUB", 12)
+    monkeypatch.setattr("pathkb.walk.cypher.LARGE", 0)
     facts, found = random_facts(30, 3, 200), []
     for walker in walkers(facts, hidden=facts[::9]):
         codes, entities = walker.locate(np.array([f"e{i}" for i in range(30)], object))

@@ -23,6 +23,7 @@ from pathkb.walk.walker import Walker
 from pathkb_cypher.progress import track
 
 ASKED_AT_ONCE = 50_000  # entities; with `top`, their best answers wait in memory
+FEW_TYPES = 400
 _EVIDENCE = ["evidence", "head_name", "tail_name", "via", "steps", "causes"]
 
 
@@ -105,8 +106,13 @@ class Inference:
         for number, chunk in enumerate(chunks(anyone, ASKED_AT_ONCE)):
             for step, codes in asked.items():
                 first, end = np.searchsorted(codes, [chunk[0], chunk[-1] + 1])
-                for batch in chunks(codes[first:end], BATCH):
+                for batch in chunks(codes[first:end], self._batch_size(step)):
                     yield _Shard(number, len(batch) / total, step, ids(batch))
+
+    def _batch_size(self, step: int) -> int:
+        """Few path types give few rows, and then the cost of a batch itself weighs most."""
+        trie = self.model.scorer.trie
+        return BATCH * int(np.clip(FEW_TYPES // np.diff(trie.starts)[trie.tree(step)], 1, 4))
 
     def _worded(self, table: pd.DataFrame) -> pd.DataFrame:
         """Here, where the database is: a worker cannot ask it for names."""

@@ -1,7 +1,8 @@
 """Walks in the database, by queries/walk_step.cypher. The graph is not copied."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,8 @@ from pathkb.arrays import chunks, member, offsets
 from pathkb.graph.catalogue import EMPTY, Catalogue
 from pathkb.graph.hubs import Degrees, Hubs, count_edges
 from pathkb.graph.view import View, as_queries
-from pathkb.typing import Ids, Ints, Sparse
+from pathkb.parallel import Result, Shard, map_here
+from pathkb.typing import Array, Ids, Ints, Sparse
 from pathkb.walk.entities import Entities
 from pathkb.walk.paths import Bounds
 from pathkb.walk.trie import ANY
@@ -26,6 +28,8 @@ from pathkb_cypher.database import Database
 WALKERS_A_QUERY = 20_000  # bounds the memory of one transaction
 HUB = 10_000  # edges; reading more than this takes longer than planning a query
 CACHED_DEGREES = 200_000  # entities
+# Much of a graph with this many edges may be on disk. Queries side by side then share the waiting.
+LARGE, SIDE_BY_SIDE = 1_000_000, 8
 
 Types = tuple[tuple[str, ...], tuple[str, ...]]  # of relationships to read: outgoing, incoming
 
@@ -44,6 +48,7 @@ class CypherWalker(Walker):
 
     def __init__(self, db: Database, view: View, hubs: Path | None = None) -> None:
         self._db, self._hubs = db, Hubs(hubs, view)
+        self._threads = SIDE_BY_SIDE if db.read("size")["edges"] > LARGE else 1
         relations, phrases = view.vocabulary.relations, view.vocabulary.phrases
         self._vocabulary = {
             "relations": {name: n for n, name in enumerate(relations) if name not in view.excluded},
@@ -80,8 +85,10 @@ class CypherWalker(Walker):
         self._stored_degrees |= noted
         rows |= noted
         unknown = np.array([id for id, row in rows.items() if row is None], object)
-        for chunk in chunks(unknown, WALKERS_A_QUERY):
-            found = self._db.read("degrees", ids=chunk.tolist(), **self._vocabulary)
+        for found in self._each(
+            lambda chunk: self._db.read("degrees", ids=chunk.tolist(), **self._vocabulary),
+            self._parts(unknown),
+        ):
             for id, steps, degrees in zip(*found, strict=True):
                 rows[id] = self._stored_degrees[id] = (steps, degrees)
         stored = [row or ([], []) for row in rows.values()]
@@ -89,6 +96,12 @@ class CypherWalker(Walker):
             Counter(chain(*self._hidden[id].values())) if id in self._hidden else {} for id in ids
         ]
         return self._matrix(stored) - self._matrix([(row.keys(), row.values()) for row in hidden])
+
+    def _parts(self, rows: Array) -> list[Array]:
+        return chunks(rows, int(np.clip(-(-len(rows) // self._threads), 4, WALKERS_A_QUERY)))
+
+    def _each(self, read: Callable[[Shard], Result], parts: Iterable[Shard]) -> Iterator[Result]:
+        return map_here(read, parts, self._threads) if self._threads > 1 else map(read, parts)
 
     def _matrix(self, rows: list[Any]) -> Sparse:
         steps, counts = (np.fromiter(chain(*(row[i] for row in rows)), np.int32) for i in (0, 1))
@@ -104,13 +117,9 @@ class CypherWalker(Walker):
         bounds: Bounds,
         counted: bool = True,
     ) -> tuple[Moves, Entities]:
-        found = pa.concat_tables(
-            [_MOVES.empty_table()]
-            + [
-                self._step(rows, types, frontier, entities, follows, bounds)
-                for rows, types in self._queries(frontier, entities, follows, bounds)
-            ]
-        )
+        step_of = partial(self._step, frontier, entities, follows, bounds)
+        tables = self._each(step_of, self._queries(frontier, entities, follows, bounds))
+        found = pa.concat_tables([_MOVES.empty_table(), *tables])
         rows, taken = (pc.list_flatten(found[column]) for column in ("rows", "targets"))
         step, degree = (
             np.repeat(pc.list_flatten(found[column]), pc.list_value_length(rows))
@@ -140,7 +149,7 @@ class CypherWalker(Walker):
         rows = np.argsort(frontier.entity, kind="stable")
         hubs, degrees = self._hubs_among(np.unique(frontier.entity), entities)
         at_hub = member(frontier.entity[rows], hubs)
-        yield from ((chunk, None) for chunk in chunks(rows[~at_hub], WALKERS_A_QUERY))
+        yield from ((chunk, None) for chunk in self._parts(rows[~at_hub]))
         alike: dict[Types, list[Ints]] = defaultdict(list)
         for number, hub in enumerate(hubs):
             here, own = np.flatnonzero(frontier.entity == hub), degrees[[number]]
@@ -154,8 +163,8 @@ class CypherWalker(Walker):
     def _hubs_among(self, codes: Ints, entities: Entities) -> tuple[Ints, Sparse]:
         """With their degrees."""
         edges = entities.degrees(codes).sum(axis=1)
-        uncounted = chunks(entities.ids(codes[edges == 0]), WALKERS_A_QUERY)
-        found = [id for ids in uncounted for id in count_edges(self._db, ids, HUB)]
+        uncounted = self._parts(entities.ids(codes[edges == 0]))
+        found = list(chain(*self._each(lambda ids: count_edges(self._db, ids, HUB), uncounted)))
         hubs = np.union1d(codes[edges > HUB], entities.codes(np.array(found, object)))
         return hubs, self._degrees(entities.ids(hubs))
 
@@ -168,13 +177,13 @@ class CypherWalker(Walker):
 
     def _step(
         self,
-        rows: Ints,
-        only: Types | None,
         frontier: Frontier,
         entities: Entities,
         follows: tuple[Ints, Ints],
         bounds: Bounds,
+        query: tuple[Ints, Types | None],
     ) -> pa.Table:
+        rows, only = query
         types, local_type = np.unique(frontier.type[rows], return_inverse=True)
         columns = (rows, local_type, frontier.probability[rows], frontier.random[rows])
         walkers = list(zip(*(column.tolist() for column in columns), strict=True))
