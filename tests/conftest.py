@@ -25,10 +25,18 @@ settings.load_profile("seeded")
 # The tests start their own server, and must never reach the one that the environment names.
 for name in [name for name in os.environ if name.startswith(("NEO4J_", "PATHKB_WORKSPACE"))]:
     del os.environ[name]
+os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1"  # they end before more would pay
 
 
 def pytest_addoption(parser):
     parser.addoption("--jars", help="Share a Neo4j of 2025 or later: a list from pin_jars.py.")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One process has the shared server, and the other runs the tests that do without it."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(str("address" in item.fixturenames)))
 
 
 class LaterRelease(ServerProcess):

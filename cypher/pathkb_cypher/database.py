@@ -105,6 +105,7 @@ class Database:
                     check(row)
             return result.consume().counters
 
+        self._check_lock()  # at once: the driver would wait for a server that is gone
         with self.session(neo4j.WRITE_ACCESS) as session:
             return session.execute_write(work)
 
