@@ -1,6 +1,6 @@
 """Load a synthetic graph of the paper's shape, complete its planted relations, and ask `predict`.
 
-Full scale needs 20 GB of memory, and as much disk in the temporary folder.
+Full scale needs 12 GB of memory, and 15 GB of disk in the temporary folder.
 """
 
 import argparse

@@ -81,10 +81,11 @@ class DaskWorkers:
             return self._client.submit(_work, *arguments, key=_key("shard"), **place)
 
         with _plain_errors():
-            threads = [w for w, count in self._client.nthreads().items() for _ in range(count)]
+            while not (workers := self._client.nthreads()):
+                self._client.wait_for_workers(1)
+            threads = [worker for worker, count in workers.items() for _ in range(count)]
             key, needed = self._send(work)
-            places = cycle(threads or ["any"])
-            yield from in_order(map(submit, shards, places), 4 * len(threads))
+            yield from in_order(map(submit, shards, cycle(threads)), 4 * len(threads))
 
     def _pack(self, value: object) -> tuple[Parcel, Futures]:
         needed: Futures = {}

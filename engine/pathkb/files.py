@@ -1,6 +1,7 @@
-"""Files and folders that are whole or absent, and JSON files with a format version."""
+"""Files and folders that are whole or absent, mapped arrays, and JSON with a format version."""
 
 import contextlib
+import hashlib
 import json
 import os
 import shutil
@@ -59,6 +60,11 @@ def mapped(array: Array, folder: Path | None = None) -> Array:
         file.write(array.data)  # on a full disk this raises, where writing to a map would crash
         file.flush()
         return np.asarray(np.memmap(file, array.dtype, "c", shape=array.shape))
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 def write_json(path: Path, version: int, content: dict[str, Any]) -> None:

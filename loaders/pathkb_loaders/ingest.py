@@ -23,8 +23,7 @@ from pathkb_loaders.records import (
 )
 from pathkb_loaders.resolve import Resolver
 from pathkb_loaders.source import Source
-from pathkb_loaders.sql import scratch_database
-from pathkb_loaders.staging import Staging
+from pathkb_loaders.staging import Staging, staging
 from pathkb_loaders.summary import LoadSummary
 
 MAX_RELATIONS = 30_000  # Neo4j holds 65,536 types, never frees one, and slows with their square
@@ -37,8 +36,7 @@ def load(
     inputs: Inputs, session: Session, scratch: Path, bad_lines: Path, dry_run: bool, remove: bool
 ) -> LoadSummary:
     """Unless keys or names must be looked up, the server is not needed until the input is good."""
-    with scratch_database(scratch) as sql:
-        staged = Staging(sql)
+    with staging(scratch) as staged:
         for file, kind, records in checked_records(inputs, session, create=not remove):
             staged.add(file, kind, records)
         staged.merge(_stored_names(session))

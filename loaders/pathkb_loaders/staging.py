@@ -1,13 +1,18 @@
 """The checked records of one load, kept on disk, with duplicates merged."""
 
+import contextlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import psutil
 import pyarrow as pa
 
+from pathkb_cypher.errors import PathkbError
 from pathkb_loaders.records import EXTRACTIONS, FACTS, MENTIONS, NAMES, Kind
+
+SHARE, LEAST = 1 / 6, 700  # of the machine's memory, and in megabytes; beyond it DuckDB spills
 
 # A file is known by a digest of what it says, whatever its name, order or compression.
 _COUNTED = """
@@ -107,3 +112,18 @@ class Staging:
     def write_csv(self, folder: Path) -> None:
         for name, query in _IMPORT.items():
             self._sql.sql(query).write_csv(str(folder / f"{name}.csv"), header=True, quoting="all")
+
+
+@contextlib.contextmanager
+def staging(scratch: Path) -> Iterator[Staging]:
+    memory = max(LEAST, int(psutil.virtual_memory().total * SHARE / 10**6))
+    config: dict[str, Any] = {"memory_limit": f"{memory}MB", "preserve_insertion_order": False}
+    try:
+        with duckdb.connect(scratch / "staging.duckdb", config=config) as connection:
+            connection.execute("SET enable_progress_bar = false")
+            yield Staging(connection)
+    except RuntimeError as error:  # how DuckDB reports a Ctrl-C
+        raise error.__cause__ or error from None
+    except (duckdb.OperationalError, duckdb.FatalException) as error:
+        cause = str(error).splitlines()[0]
+        raise PathkbError(f"The input could not be staged in {scratch}: {cause}") from error

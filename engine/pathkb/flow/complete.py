@@ -1,6 +1,5 @@
 """A completion run: the stages composed."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -9,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from pathkb import defaults
+from pathkb.files import file_digest
 from pathkb.flow.job import Job
 from pathkb.flow.review import read_rejected
 from pathkb.graph.edges import fingerprint
@@ -73,29 +73,29 @@ def complete(
 
     ends = [None if ids is None else ids.tolist() for ids in (scope.heads, scope.tails)]
     question = (scope.relations, scope.least, scope.top, ends, missing, fingerprint([rejected]))
-    weights = hashlib.sha256((folder / WEIGHTS).read_bytes()).digest()
-    inputs = (job.graph.fingerprint, job.db.schema, model.manifest, weights, question)
+    inputs = (
+        job.graph.fingerprint,
+        job.db.schema,
+        model.manifest,
+        file_digest(folder / WEIGHTS),
+        question,
+    )
     with workspace.stage("edges", inputs, infer) as kept:
         relations, spool = pd.read_parquet(kept / "relations"), Spool(kept / "edges")
         best, passed = as_frame(Spool(kept / "best"), EDGES), int(relations["edges"].sum())
         result = Completion(walker.name, folder, passed, best, relations, spool)
         if isinstance(destination, Path):
             return replace(result, written=write_edges(destination, spool, EDGES), out=destination)
-        return _write(job.db, result, inference, scope, trees, kept.name) if destination else result
+        return _write(job.db, result, inference, scope, trees) if destination else result
 
 
 def _write(
-    db: Database,
-    result: Completion,
-    inference: Inference,
-    scope: Scope,
-    trees: dict[str, int],
-    stage: str,
+    db: Database, result: Completion, inference: Inference, scope: Scope, trees: dict[str, int]
 ) -> Completion:
     manifest = inference.model.manifest
     settings = {
         "model": result.model.name,
-        "stage": stage,
+        "digest": result.spool.digest,  # by which a repeated command knows its unfinished run
         "method": manifest.method,
         "seed": manifest.seed,
         "min_confidence": scope.least,

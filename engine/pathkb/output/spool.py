@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
+from pathkb.files import file_digest
 from pathkb_cypher.run import BATCH
 
 _TEXT, _TEXTS = pa.string(), pa.list_(pa.string())
@@ -36,7 +37,7 @@ class Spool:
     """It holds its file open, so the file may be removed."""
 
     def __init__(self, path: Path) -> None:
-        self._reader = pa.ipc.open_file(pa.OSFile(str(path)))
+        self._reader, self.digest = pa.ipc.open_file(pa.OSFile(str(path))), file_digest(path)
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
         return map(self._reader.get_batch, range(self._reader.num_record_batches))
