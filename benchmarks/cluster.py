@@ -1,4 +1,7 @@
-"""Walking the training paths on one Dask worker and on two, each held to one core."""
+"""Walking the training paths on one Dask worker and on two, each held to one core.
+
+Each cluster walks twice: the first time, its new processes also import pathkb and load its kernels.
+"""
 
 import argparse
 import contextlib
@@ -23,7 +26,6 @@ from pathkb_cypher.session import Session
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("data", type=Path)
-parser.add_argument("--effort", default="standard")
 arguments = parser.parse_args()
 
 PRIVATE = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard"]
@@ -48,10 +50,11 @@ def seconds_to_walk(plan, workers):
             running.enter_context(worker).cpu_affinity([core])
         with Client(scheduler_file=file) as client:
             client.wait_for_workers(workers)
-        with connected(json.loads(file.read_text())["address"]):
-            started = time.monotonic()
-            export(plan, NO_FACTS, folder)
-            return time.monotonic() - started
+        for _ in range(2):
+            with connected(json.loads(file.read_text())["address"]):
+                started = time.monotonic()
+                export(plan, NO_FACTS, folder)
+                yield time.monotonic() - started
 
 
 with fresh_workspace():
@@ -59,6 +62,9 @@ with fresh_workspace():
     workspace = Workspace()
     with contextlib.closing(Session(workspace.local_server, None, Schema(), True)) as session:
         job = Job(workspace, session.db, [], "snapshot")
-    plan = job.plan(job.manifest(DEFAULT, {"effort": arguments.effort}, 0))
-    two, one = seconds_to_walk(plan, 2), seconds_to_walk(plan, 1)
-    print(f"one worker: {one:.0f} s; two: {two:.0f} s, {one / two:.2f} times as fast")
+    plan = job.plan(job.manifest(DEFAULT, {"effort": "fast"}, 0))
+    times = [list(seconds_to_walk(plan, workers)) for workers in (1, 2)]
+    for walk, one, two in zip(("first", "second"), *times, strict=True):
+        print(
+            f"{walk} walk: one worker {one:.1f} s, two {two:.1f} s: {one / two:.2f} times as fast"
+        )
