@@ -11,10 +11,11 @@ import neo4j
 from dotenv import dotenv_values
 from neo4j import exceptions
 
-from pathkb_cypher.errors import PathkbError
+from pathkb_cypher.errors import Halted, PathkbError
 
 OLDEST = (5, 26)
 CONNECT_SECONDS = 5
+HALTED = ("Could not append transaction", "The database has encountered a critical error")
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,11 @@ def plain_errors(where: str) -> Iterator[None]:
         ) from error
     except exceptions.Neo4jError as error:
         cause = (error.message or str(error)).splitlines()[0]
+        if cause.startswith(HALTED):
+            raise Halted(
+                f"Writing failed in {where}, which has halted. Make room on its disk, restart it "
+                "if it is your own, and repeat the command."
+            ) from error
         if error.code == "Neo.ClientError.Database.DatabaseNotFound":
             cause += " Check NEO4J_DATABASE."
         raise PathkbError(f"Neo4j answered: {cause}") from error

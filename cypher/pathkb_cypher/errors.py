@@ -1,8 +1,12 @@
-"""The one exception that pathkb raises on purpose."""
+"""The exceptions that pathkb raises on purpose."""
 
 
 class PathkbError(Exception):
     """A failure that the user can mend. Its text names the cause and the remedy."""
+
+
+class Halted(PathkbError):
+    """Neo4j could not write, and answers nothing more until it is restarted."""
 
 
 def check_format(what: str, found: object, newest: int) -> None:

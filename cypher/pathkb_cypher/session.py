@@ -9,6 +9,7 @@ import neo4j
 from pathkb_cypher import ownership
 from pathkb_cypher.connection import Address, open_driver
 from pathkb_cypher.database import Database
+from pathkb_cypher.errors import Halted
 from pathkb_cypher.local.server import LocalServer
 from pathkb_cypher.progress import log
 from pathkb_cypher.schema import Schema
@@ -83,8 +84,15 @@ class Session:
             local = self._server()
             self._opened.enter_context(local.use())
             self._local = local
-        driver = self._opened.enter_context(open_driver(self._local.address()))
-        where = f"the local Neo4j in {self._local.process.home.parent}"
+        try:
+            return self._connect_local(self._local)
+        except Halted:
+            self._local.restart()
+            return self._connect_local(self._local)
+
+    def _connect_local(self, local: LocalServer) -> Database:
+        driver = self._opened.enter_context(open_driver(local.address()))
+        where = f"the local Neo4j in {local.process.home.parent}"
         db = Database(driver, "neo4j", self.schema, where, is_local=True)
         if not self.schema.mapped:  # whatever is in the local server is ours
             ownership.set_up(db, agreed=True)

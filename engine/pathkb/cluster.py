@@ -138,7 +138,7 @@ def _check_workers(client: Any) -> None:
         theirs[scheduler] = client.run_on_scheduler(version, "pathkb")
     if others := [address for address, found in theirs.items() if found != ours]:
         raise PathkbError(f"{others[0]} lacks pathkb {ours}. Install it there, and restart Dask.")
-    log.info("Using %d Dask workers.", len(theirs) - 1)
+    log.info("Using a Dask cluster. Workers: %d.", len(theirs) - 1)
 
 
 @contextlib.contextmanager

@@ -51,7 +51,7 @@ def test_commands_share_one_server_and_the_last_stops_it(cli, server, tmp_path):
     assert (tmp_path / ".pathkb/.gitignore").read_text() == "*\n"
 
 
-def test_a_started_server_stays_up_and_survives_a_kill_with_its_data(cli, server, write):
+def test_a_started_server_stays_up_and_survives_a_kill_and_a_full_disk(cli, server, write):
     pid = json.loads(cli("db", "start", "--json").stdout)["pid"]
     assert cli("load", write([("a", "r", "b")])).returncode == 0
     cli("stats")
@@ -61,6 +61,10 @@ def test_a_started_server_stays_up_and_survives_a_kill_with_its_data(cli, server
     psutil.wait_procs([process], timeout=2)
     cli("db", "start")
     assert json.loads(cli("stats", "--json").stdout)["facts"] == 1
+    server.process.find().rlimit(psutil.RLIMIT_FSIZE, (0, 0))  # as on a full disk
+    assert "Make room on its disk" in cli("load", more := write([("b", "r", "c")])).stderr
+    assert json.loads(cli("load", more, "--json").stdout)["new_facts"] == 1
+    assert json.loads(cli("stats", "--json").stdout)["facts"] == 2
     assert json.loads(cli("db", "stop", "--json").stdout) == {"running": False}
 
 

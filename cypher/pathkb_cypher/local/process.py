@@ -80,11 +80,11 @@ class ServerProcess:
         if not self._becomes_ready(psutil.Process(started.pid)):
             raise PathkbError(f"The local Neo4j did not start. The cause is in {self._output}.")
 
-    def stop(self, main: str = SERVER_CLASS) -> None:
+    def stop(self, main: str = SERVER_CLASS, patience: float = STOP_SECONDS) -> None:
         if process := self.find(main):
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.terminate()
-                deadline = time.monotonic() + STOP_SECONDS
+                deadline = time.monotonic() + patience
                 while _is_alive(process):
                     if time.monotonic() > deadline:
                         process.kill()

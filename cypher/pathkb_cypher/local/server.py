@@ -44,6 +44,12 @@ class LocalServer:
             self._kept.unlink(missing_ok=True)
             self._stop_if_idle()
 
+    def restart(self) -> None:
+        """For a user of a server that has halted, and so serves no other."""
+        with self._turn():
+            self.process.stop(patience=0)  # it could save nothing, and may never end by itself
+            self.process.ensure_running()
+
     def import_offline(self, csv: Path, is_empty: Callable[[], bool]) -> bool:
         """For a user of the server: restart it on imported data, unless another could notice."""
         with self._turn():
