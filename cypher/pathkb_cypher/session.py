@@ -95,5 +95,6 @@ class Session:
         where = f"the local Neo4j in {local.process.home.parent}"
         db = Database(driver, "neo4j", self.schema, where, is_local=True)
         if not self.schema.mapped:  # whatever is in the local server is ours
-            ownership.set_up(db, agreed=True)
+            with local.turn():  # or two first commands would race to create the same indexes
+                ownership.set_up(db, agreed=True)
         return db

@@ -23,7 +23,7 @@ class LocalServer:
     def use(self) -> Iterator[Address]:
         lease = FileLock(self._users / uuid.uuid4().hex, thread_local=False)
         try:
-            with self._turn():
+            with self.turn():
                 lease.acquire()
                 if not self.process.find():
                     self._kept.unlink(missing_ok=True)  # it spoke of a server that has died
@@ -46,13 +46,13 @@ class LocalServer:
 
     def restart(self) -> None:
         """For a user of a server that has halted, and so serves no other."""
-        with self._turn():
+        with self.turn():
             self.process.stop(patience=0)  # it could save nothing, and may never end by itself
             self.process.ensure_running()
 
     def import_offline(self, csv: Path, is_empty: Callable[[], bool]) -> bool:
         """For a user of the server: restart it on imported data, unless another could notice."""
-        with self._turn():
+        with self.turn():
             if sum(map(_is_held, self._users.iterdir())) > 1 or not is_empty():
                 return False
             self.process.replace_database(csv)
@@ -77,14 +77,14 @@ class LocalServer:
             "kept": self._kept.exists(),
         }
 
-    def _turn(self) -> FileLock:
+    def turn(self) -> FileLock:
         self.process.home.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._users.mkdir(exist_ok=True)
         (self.process.home / ".gitignore").write_text("*\n")  # the password lives here
         return FileLock(self.process.home / "lock")
 
     def _stop_if_idle(self) -> None:
-        with self._turn():
+        with self.turn():
             in_use = [_is_held(lease) for lease in self._users.iterdir()]
             if not any(in_use) and not self._kept.exists():
                 self.process.stop()
